@@ -1,0 +1,185 @@
+import type { Column } from './column.ts';
+import { PAGE_ROWS_MAX, PAGE_ROWS_MIN, Page } from './page.ts';
+
+export const NO_KEY = -1;
+
+// An emptied table keeps a page this small, so that a queue which is keeping up allocates nothing.
+const KEPT_PAGE_ROWS_MAX = 64;
+
+/**
+ * Rows of integers (0 to 2^53 - 1), sorted by an integer key, in pages of typed arrays: the shape of
+ * every index that grows with the backlog. A row costs five bytes, and four more for each column
+ * that varies within its page.
+ *
+ * There are no row objects. `seek`, `seekAtLeast` and `put` choose the current row, on which `get`,
+ * `set` and `remove` act; after `remove` there is none.
+ */
+export class PagedTable {
+  readonly #columnCount: number;
+  readonly #pages: Page[] = [];
+  #spare: Page | undefined;
+  #size = 0;
+  #pageIndex = 0;
+  #slot = 0;
+
+  constructor(columnCount: number) {
+    this.#columnCount = columnCount;
+  }
+
+  get size(): number {
+    return this.#size;
+  }
+
+  seek(key: number): boolean {
+    const page = this.#findPage(key);
+    if (page === undefined || key > page.lastKey) return false;
+    this.#slot = page.slotAtLeast(key);
+    return page.isLive(this.#slot) && page.keys.get(this.#slot) === key;
+  }
+
+  /** Moves to the first row whose key is at least `key`, and gives its key, or `NO_KEY`. */
+  seekAtLeast(key: number): number {
+    let page = this.#findPage(key);
+    if (page === undefined) return NO_KEY;
+    this.#slot = page.liveSlotFrom(page.slotAtLeast(key));
+    if (this.#slot === page.length) {
+      page = this.#pages[this.#pageIndex + 1];
+      if (page === undefined) return NO_KEY;
+      this.#pageIndex++;
+      this.#slot = page.firstLiveSlot;
+    }
+    return page.keys.get(this.#slot);
+  }
+
+  get(column: number): number {
+    return (this.#page.columns[column] as Column).get(this.#slot);
+  }
+
+  set(column: number, value: number): void {
+    const page = this.#page;
+    (page.columns[column] as Column).set(this.#slot, value, page.capacity);
+  }
+
+  /** Adds or replaces a row. Rising keys are the fast case. `values` is copied. */
+  put(key: number, values: ArrayLike<number>): void {
+    let page = this.#findPage(key) ?? this.#addPage(0, PAGE_ROWS_MIN);
+    let slot = page.length === 0 ? 0 : page.slotAtLeast(key);
+    if (slot < page.length && page.keys.get(slot) === key) {
+      if (!page.isLive(slot)) this.#size++;
+      page.write(slot, values);
+    } else {
+      if (page.length === PAGE_ROWS_MAX) {
+        page = this.#makeRoom(page, slot);
+        slot = page.length;
+      }
+      page.insert(slot, key, values);
+      this.#size++;
+    }
+    this.#slot = slot;
+  }
+
+  remove(): void {
+    const page = this.#page;
+    page.remove(this.#slot);
+    this.#size--;
+    if (page.liveRows === 0) {
+      this.#pages.splice(this.#pageIndex, 1);
+      if (page.capacity <= KEPT_PAGE_ROWS_MAX) this.#spare = page;
+    } else if (page.length > PAGE_ROWS_MIN && this.#isSparse(page)) {
+      this.#rebuild(page);
+    }
+  }
+
+  /** At most the lowest value other than zero in a column, or infinity. `keysUpTo` tightens it. */
+  lowerBound(column: number): number {
+    let bound = Number.POSITIVE_INFINITY;
+    for (const page of this.#pages) bound = Math.min(bound, (page.columns[column] as Column).lowerBound);
+    return bound;
+  }
+
+  /**
+   * The keys, rising and at least `fromKey`, of up to `count` rows whose value in a column is from 1
+   * to `bound`. Pages without such a row are passed over unread.
+   */
+  keysUpTo(column: number, bound: number, count: number, fromKey = 0): number[] {
+    const keys: number[] = [];
+    for (const page of this.#pages) {
+      const values = page.columns[column] as Column;
+      if (values.lowerBound > bound || page.lastKey < fromKey) continue;
+      let lowest = Number.POSITIVE_INFINITY;
+      for (let slot = page.firstLiveSlot; slot < page.length; slot++) {
+        const value = page.isLive(slot) ? values.get(slot) : 0;
+        if (value === 0) continue;
+        if (value < lowest) lowest = value;
+        if (value > bound || page.keys.get(slot) < fromKey) continue;
+        if (keys.push(page.keys.get(slot)) === count) return keys;
+      }
+      values.lowerBound = lowest;
+    }
+    return keys;
+  }
+
+  get #page(): Page {
+    return this.#pages[this.#pageIndex] as Page;
+  }
+
+  /** Moves to the last page that starts at or before the key, or else to the first. */
+  #findPage(key: number): Page | undefined {
+    const pages = this.#pages;
+    if (this.#pageIndex < pages.length) {
+      const current = this.#page;
+      if (key >= current.firstKey && key <= current.lastKey) return current;
+    }
+    let low = 0;
+    let high = pages.length - 1;
+    if (high < 0) return undefined;
+    if ((pages[high] as Page).firstKey <= key) low = high;
+    while (low < high) {
+      const middle = (low + high + 1) >>> 1;
+      if ((pages[middle] as Page).firstKey <= key) low = middle;
+      else high = middle - 1;
+    }
+    this.#pageIndex = low;
+    return pages[low];
+  }
+
+  #addPage(index: number, capacity: number): Page {
+    const page = this.#spare ?? new Page(this.#columnCount, capacity);
+    this.#spare = undefined;
+    this.#pages.splice(index, 0, page);
+    this.#pageIndex = index;
+    return page;
+  }
+
+  /** Gives the page to append to, for a key that belongs at a slot of a full page. */
+  #makeRoom(full: Page, slot: number): Page {
+    const index = this.#pageIndex;
+    if (slot === full.length) {
+      return this.#addPage(index + 1, index === this.#pages.length - 1 ? PAGE_ROWS_MAX : PAGE_ROWS_MIN);
+    }
+    const before = full.copyTo(this.#emptyPage(), 0, slot);
+    const after = full.copyTo(this.#emptyPage(), slot);
+    this.#pages.splice(index, 1, ...(after.length > 0 ? [before, after] : [before]));
+    return before;
+  }
+
+  #isSparse(page: Page): boolean {
+    // A page that is being drained from the front will soon go by itself, so it gets more slack.
+    return page.liveRows * 2 < page.length - page.firstLiveSlot || page.liveRows * 16 < page.length;
+  }
+
+  /** Frees the slots of removed rows, joining the page before if both are small. */
+  #rebuild(page: Page): void {
+    const previous = this.#pageIndex > 0 ? this.#pages[this.#pageIndex - 1] : undefined;
+    if (previous !== undefined && previous.length + page.liveRows <= PAGE_ROWS_MAX) {
+      page.copyTo(previous);
+      this.#pages.splice(this.#pageIndex, 1);
+    } else {
+      this.#pages[this.#pageIndex] = page.copyTo(this.#emptyPage());
+    }
+  }
+
+  #emptyPage(): Page {
+    return new Page(this.#columnCount, PAGE_ROWS_MIN);
+  }
+}
