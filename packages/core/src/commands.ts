@@ -1,0 +1,183 @@
+// The commands through which a transport uses the core. A method throws BrokerError to refuse,
+// unless it takes a completion. Sinks are never called from inside a command, except where noted.
+
+import type { Clock } from './clock.ts';
+import type { BrokerError } from './errors.ts';
+import type { Limits } from './limits.ts';
+import type { Log } from './log.ts';
+import type { MemoryBudget } from './memory-budget.ts';
+import type { SendHeaders } from './message/envelope.ts';
+import type { Format } from './message/format.ts';
+import type { Message } from './message/message.ts';
+import type { Destination } from './routing/destination.ts';
+
+/** Called once, perhaps before the command returns. It is never called if the store fails. */
+export type Completion = (error?: BrokerError) => void;
+
+export interface Core {
+  readonly name: string;
+  readonly limits: Limits;
+  readonly memory: MemoryBudget;
+  readonly clock: Clock;
+  readonly log: Log;
+  /** Rejects with `NOT_ALLOWED`. Nothing that a client sent behind its login may run before this ends. */
+  authenticate(credentials: Credentials | undefined): Promise<Identity>;
+  connect(options: ConnectOptions, sink: ConnectionSink): Connection;
+}
+
+export interface Credentials {
+  readonly user: string;
+  readonly password: string;
+}
+
+export interface Identity {
+  /** Absent for an anonymous client. */
+  readonly user?: string | undefined;
+}
+
+export interface ConnectOptions {
+  readonly identity: Identity;
+  readonly clientId?: string | undefined;
+  /** Refuse with `CLIENT_ID_IN_USE` if another connection has the client id. */
+  readonly uniqueClientId?: boolean;
+  /**
+   * The transport withholds credit while sends are unconfirmed. Sends then wait for room without a
+   * time limit, as long as the connection is open and not congested.
+   */
+  readonly withholdsCredit?: boolean;
+}
+
+export interface ConnectionSink {
+  /** While congested, stop reading the socket and suspend the idle timer. Called inside `send`. */
+  congestionChanged(congested: boolean): void;
+  /** The broker has ended the connection, with all its consumers: tell the client and hang up. */
+  closed(error: BrokerError): void;
+}
+
+export interface SendRequest extends SendHeaders {
+  readonly format: Format;
+  /** The core keeps it, so it must not be a view on a larger socket chunk. */
+  readonly payload: Buffer;
+  readonly transaction?: Transaction | undefined;
+}
+
+export interface Connection {
+  /** Checks that the destination can be sent to, and creates it if it is a new queue. */
+  prepareToSend(destination: Destination): void;
+  /**
+   * Completes once whatever the send stored is synced; in a transaction, once it is taken. While the
+   * destination or the store is full the send waits, behind this connection's earlier sends to that
+   * destination, so sends can complete out of order.
+   */
+  send(request: SendRequest, done: Completion): void;
+  /** The consumer starts with no credit. A durable subscription is stored by the next `afterSync`. */
+  subscribe(request: SubscribeRequest, sink: ConsumerSink): Consumer;
+  findSubscription(name: SubscriptionName): SubscriptionDefinition | undefined;
+  /** Deletes a durable subscription that has no consumer, with its backlog. */
+  unsubscribe(name: SubscriptionName): void;
+  /** It lives until it is deleted or the connection closes. */
+  createTemporary(kind: 'temp-queue' | 'temp-topic'): Destination;
+  /** Its consumers' sinks get `closed`, inside this call. */
+  deleteTemporary(destination: Destination): void;
+  begin(): Transaction;
+  /** Runs the task once all that was written so far (acks, subscriptions) is synced, perhaps at once. */
+  afterSync(task: () => void): void;
+  /** Rolls back open transactions, closes consumers and deletes temporary destinations. Idempotent. */
+  close(unsettled: UnsettledFate): void;
+}
+
+export interface SubscriptionName {
+  readonly name: string;
+  /** The name stands alone, instead of belonging to the connection's client id. Shared ones only. */
+  readonly global: boolean;
+}
+
+export interface SubscriptionDefinition {
+  /** A queue, a topic, or a pattern of either. */
+  readonly destination: Destination;
+  readonly selector?: string | undefined;
+  /** Leave out what this connection publishes; if durable, what its client id does. Topics only. */
+  readonly noLocal?: boolean;
+  /** Topics only. Without it the subscription is private, and ends with its consumer. */
+  readonly subscription?:
+    | (SubscriptionName & { readonly durable: boolean; readonly shared: boolean })
+    | undefined;
+}
+
+export interface SubscribeRequest extends SubscriptionDefinition {
+  /**
+   * `acknowledged` (the default): each delivery awaits `settle`. `presettled`: a message is gone once
+   * it is delivered. `browse`: a queue's messages are shown and stay; for a topic, as `presettled`.
+   */
+  readonly mode?: 'acknowledged' | 'presettled' | 'browse';
+}
+
+export interface ConsumerSink {
+  /** Asked before each delivery. After answering false, call `Consumer.wake` when there is room. */
+  isWritable(): boolean;
+  /** Uses one credit. Keep the delivery for `settle`, but not the message, which may be large. */
+  deliver(delivery: Delivery, message: Message): void;
+  /** The ack timeout has taken the delivery back. Settling it only shows that the consumer is alive. */
+  revoked(delivery: Delivery): void;
+  /** The broker has ended the consumer, as when its temporary destination is deleted. */
+  closed(error: BrokerError): void;
+}
+
+export interface Delivery {
+  /** Earlier deliveries, as the wire shows them: the failures, or 1 if only flagged, or 0. */
+  readonly redeliveries: number;
+  /** Overrides the envelope: it is 0 in a dead-letter queue, and then the payload's must be cleared. */
+  readonly expiresAt: number;
+  readonly deadLetter: DeadLetter | undefined;
+}
+
+export interface DeadLetter {
+  readonly cause: string;
+  /** The URI of the queue, or of the subscription's topic. */
+  readonly origin: string;
+  /** The name of the subscription, if it had one. */
+  readonly subscription?: string | undefined;
+}
+
+/**
+ * `accepted`: consumed. `released`: not seen, so it returns as it was. `failed`: it returns under the
+ * redelivery policy. `rejected`: it becomes a dead letter.
+ */
+export type Outcome = 'accepted' | 'released' | 'failed' | 'rejected';
+
+/**
+ * What becomes of a closing consumer's unsettled deliveries. `released`: the application saw none of
+ * them. `seen`: it may have, so all are flagged and the oldest counts as failed.
+ */
+export type UnsettledFate = 'released' | 'seen';
+
+export interface SettleOptions {
+  /** The outcome takes effect at commit. A rollback counts as a failure. */
+  readonly transaction?: Transaction | undefined;
+  /** The client's reason for a rejection. */
+  readonly cause?: string | undefined;
+}
+
+export interface Consumer {
+  /** How many more messages it may be given. */
+  readonly credit: number;
+  /** Replaces the credit, and cancels a drain. Infinity is allowed. */
+  setCredit(credit: number): void;
+  /** Once the credit is used up or nothing more can be delivered now, sets it to 0 and calls `done`. */
+  drain(done: () => void): void;
+  wake(): void;
+  /** Does nothing if the delivery is already settled, or the consumer is closed. */
+  settle(delivery: Delivery, outcome: Outcome, options?: SettleOptions): void;
+  /** Deliveries settled in an open transaction stay with that transaction. Idempotent. */
+  close(unsettled: UnsettledFate): void;
+}
+
+export interface Transaction {
+  /**
+   * Waits for its sends that wait for room, and completes after the sync. If one of its sends was
+   * refused or one of its deliveries revoked, it rolls back and fails with `TRANSACTION_ROLLED_BACK`.
+   */
+  commit(done: Completion): void;
+  /** Does nothing once the transaction has ended. */
+  rollback(): void;
+}

@@ -1,0 +1,15 @@
+export { type Clock, systemClock, type Timer } from './clock.ts';
+export type * from './commands.ts';
+export { BrokerError, type BrokerErrorCode, quote, StartupError } from './errors.ts';
+export { DEFAULT_LIMITS, type Limits } from './limits.ts';
+export { type Log, silentLog } from './log.ts';
+export { MemoryBudget } from './memory-budget.ts';
+export type { Body, Content, Value } from './message/content.ts';
+export { DEFAULT_PRIORITY, type Envelope, type SendHeaders } from './message/envelope.ts';
+export type { Format } from './message/format.ts';
+export { Message } from './message/message.ts';
+export { DEFAULT_POLICY, type Policy, type PolicyRule } from './policy.ts';
+export { Destination, type DestinationKind } from './routing/destination.ts';
+export type * from './store/store.ts';
+export { NO_KEY, PagedTable } from './table/paged-table.ts';
+export { StringPool } from './table/string-pool.ts';

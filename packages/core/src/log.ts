@@ -1,0 +1,14 @@
+/** Clients' text goes in the fields, never in the message, so that it cannot forge a line. */
+type LogMethod = (fields: Record<string, unknown>, message: string) => void;
+
+/** The part of pino's logger that the packages use. */
+export interface Log {
+  readonly debug: LogMethod;
+  readonly info: LogMethod;
+  readonly warn: LogMethod;
+  readonly error: LogMethod;
+}
+
+function ignore(): void {}
+
+export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };

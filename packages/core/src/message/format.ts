@@ -1,0 +1,11 @@
+import type { Content } from './content.ts';
+import type { Envelope } from './envelope.ts';
+
+/** One encoding of payloads. It stays registered while its listener is off, for what is stored. */
+export interface Format {
+  /** Stored with each payload, so it never changes. From 1 to 255; the core's own is 1. */
+  readonly code: number;
+  /** Must accept every payload that its transport lets in. */
+  toContent(payload: Buffer): Content;
+  fromContent(content: Content, envelope: Envelope): Buffer;
+}

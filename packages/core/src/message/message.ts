@@ -1,0 +1,35 @@
+import type { Content } from './content.ts';
+import type { Envelope } from './envelope.ts';
+import type { Format } from './format.ts';
+
+/** An envelope and the producer's own bytes. All consumers share it, so none may change it. */
+export class Message {
+  readonly envelope: Envelope;
+  readonly format: Format;
+  readonly payload: Buffer;
+  #content: Content | undefined;
+  #conversions: Map<Format, Buffer> | undefined;
+
+  constructor(envelope: Envelope, format: Format, payload: Buffer) {
+    this.envelope = envelope;
+    this.format = format;
+    this.payload = payload;
+  }
+
+  get content(): Content {
+    this.#content ??= this.format.toContent(this.payload);
+    return this.#content;
+  }
+
+  /** The producer's bytes if the format is theirs, or else a conversion, made once. */
+  payloadAs(format: Format): Buffer {
+    if (format === this.format) return this.payload;
+    this.#conversions ??= new Map();
+    let converted = this.#conversions.get(format);
+    if (converted === undefined) {
+      converted = format.fromContent(this.content, this.envelope);
+      this.#conversions.set(format, converted);
+    }
+    return converted;
+  }
+}
