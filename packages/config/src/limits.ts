@@ -1,0 +1,88 @@
+import { DEFAULT_LIMITS, type Limits } from '@karere/core';
+import { formatDuration, formatSize } from './quantities.ts';
+import { count, duration, type Scalar, section, size } from './values.ts';
+
+const KIB = 1024;
+const GIB = 2 ** 30;
+
+type Limit = ReturnType<Scalar<number>['prefault']>;
+
+function sizeLimit(field: keyof Limits, description: string, type = size()): Limit {
+  return type.prefault(formatSize(DEFAULT_LIMITS[field])).describe(description);
+}
+
+function timeLimit(field: keyof Limits, description: string, type = duration(1)): Limit {
+  return type.prefault(formatDuration(DEFAULT_LIMITS[field])).describe(description);
+}
+
+function countLimit(field: keyof Limits, description: string, type = count()): Limit {
+  return type.prefault(DEFAULT_LIMITS[field]).describe(description);
+}
+
+export const limitsSchema = section({
+  messageSize: sizeLimit('messageBytes', 'One message, as its producer encoded it.', size(1, GIB)),
+  memory: sizeLimit(
+    'memoryBytes',
+    'Partial frames, partial messages and sends that wait for room, over all connections.',
+  ),
+  cache: sizeLimit('cacheBytes', 'Payloads kept in memory. The rest are read from the store.', size(0)),
+  disk: size()
+    .optional()
+    .describe('What the store may hold, whichever it is. At this size producers wait; consumers go on.'),
+  subscriptionBacklog: sizeLimit(
+    'subscriptionBytes',
+    'The backlog of a non-durable subscription, past which it drops its oldest message.',
+  ),
+  waitingSends: sizeLimit(
+    'waitingSendBytes',
+    "One connection's sends that wait for room, past which its socket is not read.",
+  ),
+  sendTimeout: timeLimit('sendTimeoutMs', 'How long a send may wait for room before it fails.'),
+  handshakeSize: sizeLimit('handshakeBytes', 'What a client may send before its login.', size(KIB / 2)),
+  handshakeTimeout: timeLimit('handshakeTimeoutMs', 'How long a client may take to log in.'),
+  idleTimeout: timeLimit(
+    'idleTimeoutMs',
+    'Silence after which a connection counts as lost; 0 for never.',
+    duration(),
+  ),
+  connections: countLimit('connections', 'Open connections, over all listeners.'),
+  linksPerConnection: countLimit('linksPerConnection', 'Producers and consumers of one connection.'),
+  transactionsPerConnection: countLimit('transactionsPerConnection', 'Open transactions of one connection.'),
+  unsettledPerConsumer: countLimit(
+    'unsettledPerConsumer',
+    'Deliveries that one consumer has not acknowledged, past which it gets no more.',
+  ),
+  destinations: countLimit('destinations', 'Queues and temporary destinations. A topic takes no room.'),
+  subscriptions: countLimit('subscriptions', 'Topic subscriptions, durable or not.'),
+  selectorLength: countLimit('selectorLength', 'Characters in one selector.'),
+  // The parser recurses, so the depth has to fit on the stack.
+  selectorDepth: countLimit('selectorDepth', 'Nesting in one selector.', count(1, 500)),
+}).transform(
+  ({
+    disk,
+    messageSize,
+    memory,
+    cache,
+    subscriptionBacklog,
+    waitingSends,
+    sendTimeout,
+    handshakeSize,
+    handshakeTimeout,
+    idleTimeout,
+    ...counts
+  }): { core: Limits; storeBytes: number | undefined } => ({
+    storeBytes: disk,
+    core: {
+      messageBytes: messageSize,
+      memoryBytes: memory,
+      cacheBytes: cache,
+      subscriptionBytes: subscriptionBacklog,
+      waitingSendBytes: waitingSends,
+      sendTimeoutMs: sendTimeout,
+      handshakeBytes: handshakeSize,
+      handshakeTimeoutMs: handshakeTimeout,
+      idleTimeoutMs: idleTimeout,
+      ...counts,
+    },
+  }),
+);

@@ -1,0 +1,82 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { StartupError } from '@karere/core';
+import type { z } from 'zod';
+import { formatSize } from './quantities.ts';
+import { safeLine } from './safe-line.ts';
+import { type Config, configSchema } from './schema.ts';
+import type { Features } from './uris.ts';
+import { type Environment, type KeyPath, YamlSource } from './yaml-source.ts';
+
+const FILE_BYTES_MAX = 2 ** 20;
+
+const READ_FAILURES: Readonly<Record<string, string>> = {
+  ENOENT: 'no such file',
+  EISDIR: 'is a directory, not a file',
+  EACCES: 'permission denied',
+};
+
+/** Keys that may be left empty, as they are when all the lines under them are comments. */
+const SECTIONS = new Set(['log', 'journal', 'limits', 'policies']);
+
+/** Each flag replaces the key of its name. */
+export interface Flags {
+  readonly data?: string;
+  readonly store?: string;
+  readonly listen?: readonly string[];
+}
+
+export interface LoadOptions {
+  /** Without a file, every key has its default. */
+  readonly file?: string | undefined;
+  readonly flags?: Flags;
+  readonly environment: Environment;
+  readonly features: Features;
+}
+
+/** Throws `StartupError`, for the first mistake. */
+export async function loadConfig({ file, flags = {}, environment, features }: LoadOptions): Promise<Config> {
+  const source = new YamlSource(file ?? '', file === undefined ? '' : await readText(file), environment);
+  const overrides = Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
+  const result = configSchema(features).safeParse(override(source.value, overrides));
+  if (result.success) return result.data;
+
+  const { path, message } = result.error.issues
+    .map((issue) => ({ path: pathOf(issue), message: issue.message }))
+    .map((issue) => ({ ...issue, offset: source.offsetOf(issue.path) }))
+    .reduce((first, issue) => (issue.offset < first.offset ? issue : first));
+  const key = String(path[0]);
+  if (Object.hasOwn(overrides, key)) throw new StartupError(`--${key}: ${safeLine(message)}`);
+  throw source.error(path, message);
+}
+
+function override(value: unknown, overrides: object): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  const given = Object.entries(value).filter(([key, item]) => item !== null || !SECTIONS.has(key));
+  return { ...Object.fromEntries(given), ...overrides };
+}
+
+function pathOf(issue: z.core.$ZodIssue): KeyPath {
+  return issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+}
+
+async function readText(file: string): Promise<string> {
+  const refusal = (reason: string): StartupError => new StartupError(`${safeLine(file)}: ${reason}`);
+  const bytes = await buffer(createReadStream(file, { end: FILE_BYTES_MAX })).catch(
+    ({ code = '' }: NodeJS.ErrnoException) => {
+      throw refusal(READ_FAILURES[code] ?? `cannot be read (${code})`);
+    },
+  );
+  if (bytes.length > FILE_BYTES_MAX) throw refusal(`is larger than ${formatSize(FILE_BYTES_MAX)}`);
+  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  if (text.includes('\0')) throw refusal('is not text; save it as UTF-8');
+  if (/^\s*<[?!a-z]/.test(text)) throw refusal('is XML, but the configuration is YAML');
+  return text;
+}
+
+/** By the byte order mark, or by the zero half of a first ASCII character (YAML 1.2, 5.2). */
+function encodingOf([first, second]: Buffer): string {
+  if ((first === 0xff && second === 0xfe) || second === 0) return 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
+  return 'utf-8';
+}

@@ -1,0 +1,122 @@
+import { DEFAULT_POLICY, Destination, type Policy, type PolicyRule } from '@karere/core';
+import { z } from 'zod';
+import { ValueError } from './errors.ts';
+import { formatDuration } from './quantities.ts';
+import {
+  count,
+  duration,
+  factor,
+  orUnlimited,
+  type Scalar,
+  scalar,
+  section,
+  size,
+  UNLIMITED,
+} from './values.ts';
+
+/** A stored count of failures stops at 65,535, and has to get past the limit. */
+const REDELIVERIES_MAX = 65_534;
+
+function destination(kind: 'queue' | 'topic', text: string): Destination {
+  // YAML reads a bare > as the start of a block of text.
+  if (text === '') throw new ValueError('is empty; to match everything, write ">" in quotes');
+  const parsed = Destination.parse(text, kind);
+  if (parsed.kind !== kind) throw new ValueError(`expected a ${kind}, not a ${parsed.kind}`);
+  if (parsed.segments.some((segment) => segment.length > 1 && /[*>]/.test(segment))) {
+    throw new ValueError('a wildcard must be a whole segment, as in "orders.*" or "orders.>"');
+  }
+  return parsed;
+}
+
+function pattern(kind: 'queue' | 'topic'): Scalar<Destination> {
+  return scalar('pattern', (text) => destination(kind, text));
+}
+
+const queueName = scalar('text', (text) => {
+  if (text === '') throw new ValueError('is empty');
+  const queue = destination('queue', text);
+  if (queue.isPattern) throw new ValueError('cannot have a wildcard');
+  return queue.name;
+});
+
+/** A rule leaves out what it does not set, so its defaults are only documented, not filled in. */
+function setting<Type extends z.ZodType>(
+  type: Type,
+  shownDefault: string | number | undefined,
+  description: string,
+): z.ZodOptional<Type> {
+  return type.optional().meta({ description, default: shownDefault });
+}
+
+const redelivery = section({
+  max: setting(
+    orUnlimited('count', count(0, REDELIVERIES_MAX)),
+    DEFAULT_POLICY.redeliveriesMax,
+    'Redeliveries before a failing message becomes a dead letter.',
+  ),
+  delay: setting(
+    duration(),
+    formatDuration(DEFAULT_POLICY.redeliveryDelayMs),
+    'The wait before the first redelivery.',
+  ),
+  multiplier: setting(
+    factor(1, 1000),
+    DEFAULT_POLICY.redeliveryMultiplier,
+    'Each further failure multiplies the wait by this.',
+  ),
+  maxDelay: setting(duration(), formatDuration(DEFAULT_POLICY.redeliveryDelayMaxMs), 'The longest wait.'),
+});
+
+const deadLetter = section({
+  queue: setting(
+    queueName,
+    'queue' in DEFAULT_POLICY.deadLetter ? DEFAULT_POLICY.deadLetter.queue : undefined,
+    'The queue that takes the dead letters.',
+  ),
+  prefix: setting(
+    queueName,
+    undefined,
+    'In place of `queue`: one for each destination, so `DLQ.` gives `DLQ.orders`.',
+  ),
+}).transform(({ queue, prefix }, context): Policy['deadLetter'] => {
+  if (queue !== undefined && prefix === undefined) return { queue };
+  if (prefix !== undefined && queue === undefined) return { prefix };
+  context.addIssue({ code: 'custom', message: 'needs either "queue" or "prefix"' });
+  return z.NEVER;
+});
+
+export const policySchema = section({
+  queue: pattern('queue').optional().describe('The queues that the rule governs.'),
+  topic: pattern('topic').optional().describe('In place of `queue`: the subscriptions to these topics.'),
+  redelivery: redelivery.optional(),
+  deadLetter: deadLetter.optional(),
+  ackTimeout: setting(
+    duration(),
+    formatDuration(DEFAULT_POLICY.ackTimeoutMs),
+    'How long a consumer may hold a message before another gets it; 0 for ever.',
+  ),
+  maxMessages: setting(
+    orUnlimited('count', count()),
+    UNLIMITED,
+    'At this many messages, producers wait. A non-durable subscription drops its oldest instead.',
+  ),
+  maxSize: setting(orUnlimited('size', size()), UNLIMITED, 'The same, in bytes.'),
+}).transform((rule, context): PolicyRule => {
+  const matched = rule.queue ?? rule.topic;
+  if (!matched || (rule.queue && rule.topic)) {
+    context.addIssue({ code: 'custom', message: 'needs either "queue" or "topic"' });
+    return z.NEVER;
+  }
+  const fields: { [Field in keyof Policy]: Policy[Field] | undefined } = {
+    redeliveriesMax: rule.redelivery?.max,
+    redeliveryDelayMs: rule.redelivery?.delay,
+    redeliveryMultiplier: rule.redelivery?.multiplier,
+    redeliveryDelayMaxMs: rule.redelivery?.maxDelay,
+    deadLetter: rule.deadLetter,
+    ackTimeoutMs: rule.ackTimeout,
+    messagesMax: rule.maxMessages,
+    bytesMax: rule.maxSize,
+  };
+  const set = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return { pattern: matched, policy: Object.fromEntries(set) };
+});

@@ -1,0 +1,110 @@
+import { BrokerError } from '@karere/core';
+import { z } from 'zod';
+import { suggest, ValueError } from './errors.ts';
+import { formatDuration, formatSize, parseDuration, parseNumber, parseSize } from './quantities.ts';
+
+/** Just under the 2^31 ms past which Node's timers fire at once. */
+const DURATION_MS_MAX = 24 * 86_400_000;
+const SIZE_BYTES_MAX = 2 ** 52;
+export const UNLIMITED = 'unlimited';
+
+export type Scalar<Output> = z.ZodType<Output, string | number | boolean>;
+
+/** One value, always read from its text, so that `${VAR}` can stand for a value of any type. */
+export function scalar<Output>(title: string, parse: (text: string) => Output): Scalar<Output> {
+  const error = ({ input }: { input?: unknown }): string =>
+    input === null ? 'has no value' : 'expected one value, not a list or keys';
+  return z
+    .union([z.string(), z.number(), z.boolean()], { error })
+    .meta({ title })
+    .transform((input, context) => {
+      try {
+        return parse(String(input).trim());
+      } catch (cause) {
+        if (!(cause instanceof ValueError || cause instanceof BrokerError)) throw cause;
+        context.addIssue({ code: 'custom', message: cause.message });
+        return z.NEVER;
+      }
+    });
+}
+
+/** Keys, of which an unknown one is an error. `absent` names those of features that Karere lacks. */
+export function section<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  absent: ReadonlyMap<string, string> = new Map(),
+): z.ZodObject<Shape, z.core.$strict> {
+  const keys = Object.keys(shape);
+  return z.strictObject(shape, {
+    error: (issue) => {
+      if (issue.code !== 'unrecognized_keys') return `expected "key: value" with the keys ${keys.join(', ')}`;
+      const [key = ''] = issue.keys;
+      return absent.get(key) ?? `unknown key; ${suggest(key, keys)}`;
+    },
+  });
+}
+
+export function list<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
+  return z.array(item, { error: 'expected a list, as [a, b] or with "- " before each item' });
+}
+
+function within(value: number, min: number, max: number, format: (value: number) => string): number {
+  if (value < min) throw new ValueError(`must be at least ${format(min)}`);
+  if (value > max) throw new ValueError(`must be at most ${format(max)}`);
+  return value;
+}
+
+function wholeNumber(text: string): number {
+  const value = parseNumber(text);
+  if (!Number.isInteger(value)) throw new ValueError('expected a whole number');
+  return value;
+}
+
+export const text = scalar('text', (value) => {
+  if (value === '') throw new ValueError('is empty');
+  if (/\p{Cc}/u.test(value)) throw new ValueError('has a line break or another control character');
+  return value;
+});
+
+export const flag = scalar('true or false', (value) => {
+  if (/^(true|yes|on)$/i.test(value)) return true;
+  if (/^(false|no|off)$/i.test(value)) return false;
+  throw new ValueError('expected true or false');
+});
+
+export function choice<const Word extends string>(words: readonly Word[]): Scalar<Word> {
+  return scalar(words.join(', '), (value) => {
+    const word = words.find((candidate) => candidate === value.toLowerCase());
+    if (word === undefined) throw new ValueError(`unknown value; ${suggest(value, words)}`);
+    return word;
+  });
+}
+
+export function count(min = 1, max = Number.MAX_SAFE_INTEGER): Scalar<number> {
+  return scalar('count', (value) => within(wholeNumber(value), min, max, String));
+}
+
+export function factor(min: number, max: number): Scalar<number> {
+  return scalar('number', (value) => {
+    const number = parseNumber(value);
+    if (Number.isNaN(number)) throw new ValueError('expected a number, such as 2 or 1.5');
+    return within(number, min, max, String);
+  });
+}
+
+export function size(min = 1, max = SIZE_BYTES_MAX): Scalar<number> {
+  return scalar('size', (value) => within(parseSize(value), min, max, formatSize));
+}
+
+export function duration(min = 0): Scalar<number> {
+  return scalar('duration', (value) => within(parseDuration(value), min, DURATION_MS_MAX, formatDuration));
+}
+
+/** Also takes `unlimited`, and ActiveMQ's -1, for infinity. */
+export function orUnlimited(title: string, limited: Scalar<number>): Scalar<number> {
+  return scalar(`${title} or ${UNLIMITED}`, (value) => {
+    if (value.toLowerCase() === UNLIMITED || value === '-1') return Number.POSITIVE_INFINITY;
+    const result = limited.safeParse(value);
+    if (result.success) return result.data;
+    throw new ValueError(`${result.error.issues[0]?.message}, or "${UNLIMITED}"`);
+  });
+}
