@@ -1,0 +1,199 @@
+import type { Duplex } from 'node:stream';
+import type { Core, Timer } from '@karere/core';
+import { type ChannelHandler, type Protocol, WireError } from './protocol.ts';
+import { Reader } from './reader.ts';
+import { SilenceTimer } from './silence-timer.ts';
+import { Writer } from './writer.ts';
+
+/** How long a peer has to read our last bytes and hang up. */
+const CLOSE_TIMEOUT_MS = 2000;
+const HEARTBEAT_MS_MIN = 100;
+/** Time spent on one peer's input, after which the others get a turn. */
+const TURN_MS = 10;
+const FRAMES_PER_CLOCK_READING = 16;
+
+/** One peer's byte stream, with the bounds and timers that every protocol needs. */
+export class Channel {
+  /** The peer's address, for logs. */
+  readonly peer: string;
+  readonly writer: Writer;
+  readonly #stream: Duplex;
+  readonly #core: Core;
+  readonly #reader: Reader;
+  readonly #handler: ChannelHandler;
+  /** The handshake's deadline, and after it the idle timeout. */
+  #inputTimer: SilenceTimer | undefined;
+  #heartbeatTimer: SilenceTimer | undefined;
+  #closeTimer: Timer | undefined;
+  #pauses = 0;
+  #busyMs = 0;
+  #clockReadAt = 0;
+  #frames = 0;
+  #isEstablished = false;
+  #isReading = false;
+  #isOverrun = false;
+  #hasInputEnded = false;
+  #isClosed = false;
+
+  constructor(stream: Duplex, peer: string, protocol: Protocol, core: Core) {
+    this.peer = peer;
+    this.#stream = stream;
+    this.#core = core;
+    this.writer = new Writer(stream, { flushed: () => this.#flushed(), drained: () => this.#drained() });
+    this.#reader = new Reader(
+      {
+        wantsFrame: () => this.#wantsFrame(),
+        readFrame: (input, offset) => this.#handler.readFrame(input, offset),
+      },
+      core.memory,
+      core.limits.handshakeBytes,
+    );
+    this.#expectInput(core.limits.handshakeTimeoutMs);
+    this.#handler = protocol.accept(this, core);
+    stream.on('data', (chunk: Buffer) => this.#read(chunk));
+    stream.on('end', () => {
+      this.#hasInputEnded = true;
+      this.#read(undefined);
+    });
+    stream.on('error', (error) => core.log.debug({ peer, reason: error.message }, 'Socket failed'));
+    stream.on('close', () => {
+      this.close();
+      this.#closeTimer?.cancel();
+    });
+  }
+
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
+  /** Ends the handshake, with its limits on time and size. An idle timeout of 0 means none. */
+  establish(frameBytesMax: number, idleTimeoutMs: number): void {
+    if (this.#isClosed) return;
+    this.#isEstablished = true;
+    this.#reader.endHandshake(frameBytesMax);
+    this.#expectInput(idleTimeoutMs);
+  }
+
+  /** Writes the bytes whenever nothing else was written for the interval, or for 100 ms if that is more. */
+  sendHeartbeats(intervalMs: number, heartbeat: Buffer): void {
+    if (this.#isClosed) return;
+    this.#heartbeatTimer?.cancel();
+    this.#heartbeatTimer = new SilenceTimer(this.#core.clock, Math.max(intervalMs, HEARTBEAT_MS_MIN), () => {
+      if (this.#stream.writableLength === 0) this.writer.write(heartbeat);
+    });
+  }
+
+  /** No further frame is handled, and the peer's silence is not held against it. Calls nest. */
+  pause(): void {
+    this.#pauses += 1;
+  }
+
+  resume(): void {
+    this.#pauses -= 1;
+    if (this.#pauses === 0 && !this.#isReading) process.nextTick(() => this.#read(undefined));
+  }
+
+  /** For a transport's work that the channel did not start: an exception closes only this channel. */
+  guard(task: () => void): void {
+    if (this.#isClosed) return;
+    try {
+      task();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** Lets the handler tell the peer, and closes. */
+  fail(error: unknown): void {
+    if (this.#isClosed) return;
+    try {
+      this.#handler.failed(error);
+    } catch (err) {
+      this.#core.log.error({ peer: this.peer, err }, 'Could not report an error to a client');
+    }
+    this.close();
+  }
+
+  /** Sends what is written and hangs up. Input is discarded meanwhile, as a reset could lose our output. */
+  close(): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    this.#inputTimer?.cancel();
+    this.#heartbeatTimer?.cancel();
+    this.writer.end();
+    this.#stream.resume();
+    this.#closeTimer = this.#core.clock.setTimer(CLOSE_TIMEOUT_MS, () => this.#stream.destroy());
+    process.nextTick(() => this.#release());
+  }
+
+  #release(): void {
+    this.#reader.clear();
+    try {
+      this.#handler.closed();
+    } catch (err) {
+      this.#core.log.error({ peer: this.peer, err }, 'Could not clean up after a client');
+    }
+  }
+
+  #read(chunk: Buffer | undefined): void {
+    if (this.#isClosed) return;
+    if (this.#isEstablished) this.#inputTimer?.touch();
+    this.#isReading = true;
+    this.#clockReadAt = performance.now();
+    try {
+      if (chunk === undefined) this.#reader.resume();
+      else this.#reader.push(chunk);
+    } catch (error) {
+      this.fail(error);
+    }
+    this.#isReading = false;
+    if (this.#isClosed) return;
+    this.#chargeTime();
+    if (this.#pauses > 0) this.#stream.pause();
+    else if (this.#hasInputEnded) this.close();
+    else if (chunk === undefined) this.#stream.resume();
+  }
+
+  #wantsFrame(): boolean {
+    this.#frames = (this.#frames + 1) % FRAMES_PER_CLOCK_READING;
+    if (this.#frames === 0) this.#chargeTime();
+    return this.#pauses === 0 && !this.#isClosed;
+  }
+
+  #chargeTime(): void {
+    const now = performance.now();
+    this.#busyMs += now - this.#clockReadAt;
+    this.#clockReadAt = now;
+    if (this.#busyMs < TURN_MS) return;
+    this.#busyMs = 0;
+    this.pause();
+    setImmediate(() => this.resume());
+  }
+
+  #expectInput(timeoutMs: number): void {
+    this.#inputTimer?.cancel();
+    this.#inputTimer = undefined;
+    if (timeoutMs === 0) return;
+    this.#inputTimer = new SilenceTimer(this.#core.clock, timeoutMs, () => {
+      if (this.#pauses > 0) return;
+      this.fail(
+        this.#isEstablished
+          ? new WireError('IDLE_TIMEOUT', `Nothing was received for ${timeoutMs} ms`)
+          : new WireError('HANDSHAKE_TIMEOUT', `The login was not complete after ${timeoutMs} ms`),
+      );
+    });
+  }
+
+  #flushed(): void {
+    this.#heartbeatTimer?.touch();
+    if (this.#isOverrun || !this.writer.isOverrun) return;
+    this.#isOverrun = true;
+    this.pause();
+  }
+
+  #drained(): void {
+    if (this.#isOverrun) this.resume();
+    this.#isOverrun = false;
+    this.guard(() => this.#handler.writable());
+  }
+}

@@ -1,0 +1,38 @@
+import type { Core } from '@karere/core';
+import type { Channel } from './channel.ts';
+
+/** A transport, as a listener sees it. */
+export interface Protocol {
+  readonly name: string;
+  accept(channel: Channel, core: Core): ChannelHandler;
+}
+
+/** One connection of a transport. If a method throws, `failed` follows and the channel closes. */
+export interface ChannelHandler {
+  /**
+   * Gives the offset at which the frame that starts at `offset` ends, and handles the frame if it is
+   * all there. A result past the end of the input asks to be called again, from the same frame, once
+   * there is that much; for a frame of unknown size, give the input's length plus one.
+   */
+  readFrame(input: Buffer, offset: number): number;
+  /** The writer has room again, after `isWritable` answered false. */
+  writable(): void;
+  /** The channel is about to close: write the protocol's last words. The error may be a `WireError`. */
+  failed(error: unknown): void;
+  /** Called once, however the channel ends, and never from inside one of its methods. */
+  closed(): void;
+}
+
+export type WireErrorCode =
+  'FRAME_TOO_LARGE' | 'MEMORY_EXHAUSTED' | 'HANDSHAKE_TIMEOUT' | 'IDLE_TIMEOUT' | 'LISTENER_CLOSED';
+
+/** Why the channel gives up on a peer. The message is fit to send to it. */
+export class WireError extends Error {
+  override readonly name = 'WireError';
+  readonly code: WireErrorCode;
+
+  constructor(code: WireErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
