@@ -1,0 +1,10 @@
+import type { Format } from '@karere/core';
+import { fromContent } from './from-content.ts';
+import { AmqpContent } from './to-content.ts';
+
+/** A payload is the sections of an AMQP message, as its producer encoded them. */
+export const amqpFormat: Format = {
+  code: 2,
+  toContent: (payload) => new AmqpContent(payload),
+  fromContent,
+};

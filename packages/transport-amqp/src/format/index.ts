@@ -1,0 +1,7 @@
+// The AMQP message format. Stored payloads need it while no listener is on, so it loads no rhea.
+
+export { AmqpDecodeError } from '../codec/error.ts';
+export { amqpFormat } from './amqp-format.ts';
+export { type Control, readControl } from './control.ts';
+export { type InspectedMessage, inspectMessage, sendHeaders } from './inspect.ts';
+export { outgoingMessage } from './outgoing.ts';

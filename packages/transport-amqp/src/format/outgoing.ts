@@ -1,0 +1,131 @@
+import {
+  DEAD_LETTER_PROPERTY_NAMES,
+  type Delivery,
+  deadLetterProperties,
+  type Message,
+  type Value,
+} from '@karere/core';
+import { Code, isText } from '../codec/codes.ts';
+import { Reader } from '../codec/reader.ts';
+import { Writer } from '../codec/writer.ts';
+import { amqpFormat } from './amqp-format.ts';
+import { HeaderField, PropertiesField, readSection, Section } from './sections.ts';
+import { writeEntries } from './values.ts';
+
+const NULL = Buffer.of(Code.null);
+
+/** The message for the wire, in parts. Whatever need not change is a view on the stored payload. */
+export function outgoingMessage(message: Message, delivery: Delivery): readonly Buffer[] {
+  const payload = message.payloadAs(amqpFormat);
+  const { redeliveries, deadLetter } = delivery;
+  const clearExpiry =
+    delivery.expiresAt === 0 && (message.envelope.expiresAt !== 0 || deadLetter !== undefined);
+  if (redeliveries === 0 && deadLetter === undefined && !clearExpiry && isFitForFirstDelivery(payload)) {
+    return [payload];
+  }
+
+  const reader = new Reader(payload);
+  const writer = new Writer();
+  writeHeader(writer, takeSection(reader, Section.header), redeliveries, clearExpiry);
+  // They are for one hop (section 3.2.2).
+  takeSection(reader, Section.deliveryAnnotations);
+  if (clearExpiry || deadLetter !== undefined) {
+    copySection(reader, writer, Section.messageAnnotations);
+    if (clearExpiry) copyPropertiesWithoutExpiry(reader, writer);
+    else copySection(reader, writer, Section.properties);
+  }
+  if (deadLetter !== undefined) {
+    const added = deadLetterProperties(deadLetter, message.envelope);
+    writeApplicationProperties(writer, takeSection(reader, Section.applicationProperties), added);
+  }
+  return reader.offset < payload.length
+    ? [writer.finish(), payload.subarray(reader.offset)]
+    : [writer.finish()];
+}
+
+/** False if it has delivery annotations, or a delivery count from an earlier hop. */
+function isFitForFirstDelivery(payload: Buffer): boolean {
+  if (payload.length === 0) return false;
+  const reader = new Reader(payload);
+  const first = readSection(reader);
+  if (first !== Section.header) return first !== Section.deliveryAnnotations;
+  const count = reader.enter();
+  for (let field = 0; field < count; field++) {
+    if (field !== HeaderField.deliveryCount) reader.skip();
+    else if (reader.number('The header field delivery-count')) return false;
+  }
+  return reader.offset === payload.length || readSection(reader) !== Section.deliveryAnnotations;
+}
+
+/** If that section is next, passes it and gives a reader at its value; if not, at a null. */
+function takeSection(reader: Reader, section: number): Reader {
+  const start = reader.offset;
+  if (start < reader.buffer.length && readSection(reader) === section) {
+    const value = new Reader(reader.buffer, reader.offset);
+    reader.skip();
+    return value;
+  }
+  reader.offset = start;
+  return new Reader(NULL);
+}
+
+function copySection(reader: Reader, writer: Writer, section: number): void {
+  const start = reader.offset;
+  takeSection(reader, section);
+  writer.encoded(reader.buffer.subarray(start, reader.offset));
+}
+
+function writeHeader(writer: Writer, header: Reader, redeliveries: number, clearExpiry: boolean): void {
+  const count = header.enter();
+  writer.descriptor(Section.header);
+  const mark = writer.begin('list');
+  for (let field = 0; field < HeaderField.deliveryCount; field++) {
+    const original = field < count ? header.encoded() : NULL;
+    if (field === HeaderField.ttl && clearExpiry) writer.null();
+    else if (field === HeaderField.firstAcquirer) writer.boolean(false);
+    else writer.encoded(original);
+  }
+  writer.integer('uint', redeliveries);
+  writer.end(mark, HeaderField.deliveryCount + 1);
+}
+
+function copyPropertiesWithoutExpiry(reader: Reader, writer: Writer): void {
+  const start = reader.offset;
+  const fields = takeSection(reader, Section.properties);
+  const count = fields.enter();
+  const fieldsStart = fields.offset;
+  for (let field = 0; field < Math.min(count, PropertiesField.absoluteExpiryTime); field++) fields.skip();
+  const { buffer, offset: end } = reader;
+  if (count <= PropertiesField.absoluteExpiryTime || fields.peek() === Code.null) {
+    writer.encoded(buffer.subarray(start, end));
+    return;
+  }
+  writer.descriptor(Section.properties);
+  const mark = writer.begin('list');
+  writer.encoded(buffer.subarray(fieldsStart, fields.offset));
+  writer.null();
+  fields.skip();
+  writer.encoded(buffer.subarray(fields.offset, end));
+  writer.end(mark, count);
+}
+
+function writeApplicationProperties(
+  writer: Writer,
+  entries: Reader,
+  added: ReadonlyMap<string, Value>,
+): void {
+  writer.descriptor(Section.applicationProperties);
+  const mark = writer.begin('map');
+  let count = 2 * added.size;
+  for (let left = entries.enter(); left > 0; left -= 2) {
+    const start = entries.offset;
+    const name = isText(entries.peek()) ? entries.text('A name') : undefined;
+    if (name === undefined) entries.skip();
+    entries.skip();
+    if (name !== undefined && DEAD_LETTER_PROPERTY_NAMES.has(name)) continue;
+    writer.encoded(entries.buffer.subarray(start, entries.offset));
+    count += 2;
+  }
+  writeEntries(writer, added);
+  writer.end(mark, count);
+}

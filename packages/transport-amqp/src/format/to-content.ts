@@ -1,0 +1,131 @@
+import {
+  type Body,
+  BrokerError,
+  type Content,
+  Destination,
+  type DestinationKind,
+  type Value,
+} from '@karere/core';
+import type { AmqpValue, Reader } from '../codec/reader.ts';
+import { Annotation, KINDS, readJmsCode, readScalar } from './annotations.ts';
+import { readBody } from './body.ts';
+import { correlationIdText, messageIdText } from './ids.ts';
+import { forEachSection, isBody, PropertiesField, Section } from './sections.ts';
+import { toEntries } from './values.ts';
+
+const NO_PROPERTIES: ReadonlyMap<string, Value> = new Map();
+
+/** The content of a message that `inspectMessage` has passed. A field of a wrong type counts as absent. */
+export class AmqpContent implements Content {
+  messageId: string | undefined;
+  correlationId: string | undefined;
+  replyTo: Destination | undefined;
+  type: string | undefined;
+  contentType: string | undefined;
+  groupSequence: number | undefined;
+  properties = NO_PROPERTIES;
+  readonly #payload: Buffer;
+  #replyToKind: DestinationKind | undefined;
+  #messageType = -1;
+  #isEncoded = false;
+  #bodyStart = 0;
+  #bodyEnd = 0;
+  #body: Body | undefined;
+
+  constructor(payload: Buffer) {
+    this.#payload = payload;
+    forEachSection(payload, (section, reader, start, end) => {
+      if (section === Section.messageAnnotations) this.#readAnnotations(reader);
+      else if (section === Section.properties) this.#readProperties(reader);
+      else if (section === Section.applicationProperties) this.properties = toEntries(readItems(reader));
+      else if (isBody(section)) {
+        if (this.#bodyEnd === 0) this.#bodyStart = start;
+        this.#bodyEnd = end;
+      }
+    });
+  }
+
+  get body(): Body {
+    this.#body ??= readBody(this.#payload.subarray(this.#bodyStart, this.#bodyEnd), {
+      contentType: this.contentType,
+      isEncoded: this.#isEncoded,
+      messageType: this.#messageType,
+    });
+    return this.#body;
+  }
+
+  #readAnnotations(reader: Reader): void {
+    for (let left = reader.enter(); left > 0; left -= 2) {
+      if (reader.takeText(Annotation.messageType)) this.#messageType = readJmsCode(reader);
+      else if (reader.takeText(Annotation.replyToKind)) this.#replyToKind = KINDS[readJmsCode(reader)];
+      else {
+        reader.skip();
+        reader.skip();
+      }
+    }
+  }
+
+  #readProperties(reader: Reader): void {
+    const count = Math.min(reader.enter(), PropertiesField.groupSequence + 1);
+    for (let field = 0; field < count; field++) {
+      switch (field) {
+        case PropertiesField.messageId:
+          this.messageId = messageIdText(readScalar(reader));
+          break;
+        case PropertiesField.subject:
+          this.type = readText(reader);
+          break;
+        case PropertiesField.replyTo:
+          this.replyTo = replyDestination(readText(reader), this.#replyToKind);
+          break;
+        case PropertiesField.correlationId:
+          this.correlationId = correlationIdText(readScalar(reader));
+          break;
+        case PropertiesField.contentType:
+          this.contentType = readText(reader) || undefined;
+          break;
+        case PropertiesField.contentEncoding:
+          // Clients often put the charset here.
+          this.#isEncoded = !/^(identity|utf-?8|)$/i.test(readText(reader) ?? '');
+          break;
+        case PropertiesField.groupSequence: {
+          const sequence = contentOf(readScalar(reader));
+          // JMSXGroupSeq is signed, and -1 closes a group.
+          if (typeof sequence === 'number') this.groupSequence = sequence | 0;
+          break;
+        }
+        default:
+          reader.skip();
+      }
+    }
+  }
+}
+
+function readItems(reader: Reader): AmqpValue[] {
+  const items: AmqpValue[] = [];
+  for (let left = reader.enter(); left > 0; left--) items.push(reader.read());
+  return items;
+}
+
+function contentOf(value: AmqpValue): unknown {
+  return value !== null && typeof value === 'object' ? value.value : value;
+}
+
+function readText(reader: Reader): string | undefined {
+  const text = contentOf(readScalar(reader));
+  return typeof text === 'string' ? text : undefined;
+}
+
+/** An address that names no destination of ours cannot be replied to over another protocol. */
+function replyDestination(
+  address: string | undefined,
+  kind: DestinationKind | undefined,
+): Destination | undefined {
+  if (!address) return undefined;
+  try {
+    return Destination.parse(address, kind);
+  } catch (error) {
+    if (error instanceof BrokerError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,93 @@
+import { expect, test } from 'vitest';
+import { decode, delivered, encode, hex, list, map, NOW, str, sym } from './messages.ts';
+
+const ANNOTATIONS = `005372${map(sym('x-opt-a'), '5105')}`;
+const PROPERTIES = `005373${list('80ffffffffffffffff')}`;
+const ENTRIES = [str('big'), '817fffffffffffffff', str('c'), '730001f600'];
+const BODY_AND_FOOTER = `005377 00${sym('inner')}7240000000 005378${map(sym('sum'), '5001')}`;
+const REST = `${ANNOTATIONS}${PROPERTIES}005374${map(...ENTRIES)}${BODY_AND_FOOTER}`;
+const DEAD = { expiresAt: 0, deadLetter: { cause: 'expired', origin: 'queue://orders' } };
+
+const wire = (payload, changes) => Buffer.concat(delivered(payload, changes));
+
+test.each([
+  ['no header', ''],
+  ['an empty header', '00537045'],
+  ['a count of 0', `005370${list('41', '5007', '5210', '41', '43')}`],
+  ['a symbolic header', `00${sym('amqp:header:list')}${list('41')}`],
+])('a first delivery with %s is the payload itself', (_name, header) => {
+  const payload = hex(header, REST);
+  const parts = delivered(payload);
+  expect(parts).toHaveLength(1);
+  expect(parts[0]).toBe(payload);
+});
+
+test('a redelivery changes the count and first-acquirer, and no byte after the header', () => {
+  const parts = delivered(hex(`005370${list('41', '5007', '5210', '41')}`, REST), { redeliveries: 3 });
+  expect(parts[1]).toEqual(hex(REST));
+  expect(decode(parts[0])).toMatchObject({
+    durable: true,
+    priority: 7,
+    ttl: 16,
+    first_acquirer: false,
+    delivery_count: 3,
+  });
+});
+
+test('a redelivery gains a header if it had none', () => {
+  expect(decode(wire(hex('005377', str('a')), { redeliveries: 1 }))).toMatchObject({
+    delivery_count: 1,
+    body: 'a',
+  });
+});
+
+test('the delivery count of an earlier hop is reset', () => {
+  expect(decode(wire(encode({ delivery_count: 5, body: 'a' })))).toMatchObject({
+    delivery_count: 0,
+    body: 'a',
+  });
+});
+
+test.each(['', '00537045'])('delivery annotations are dropped (header "%s")', (header) => {
+  const parts = delivered(hex(header, `005371${map(sym('hop'), '41')}`, REST));
+  expect(decode(parts[0]).delivery_annotations).toBeUndefined();
+  expect(parts[1]).toEqual(hex(REST));
+});
+
+test('a dead letter loses its expiry and gains its cause, origin and former expiry', () => {
+  const sent = { ttl: 5, absolute_expiry_time: new Date(NOW + 5), subject: 's', group_id: 'g', body: 'a' };
+  const message = decode(wire(encode(sent), DEAD));
+  expect(message).toMatchObject({ subject: 's', group_id: 'g', body: 'a' });
+  expect([message.ttl, message.absolute_expiry_time]).toEqual([undefined, undefined]);
+  expect(message.application_properties).toEqual({
+    dlqDeliveryFailureCause: 'expired',
+    originalDestination: 'queue://orders',
+    originalExpiration: NOW + 5,
+  });
+});
+
+test('a dead letter keeps the bytes of everything else', () => {
+  const bytes = wire(hex(REST), DEAD);
+  for (const kept of [ANNOTATIONS + PROPERTIES, ENTRIES.join(''), BODY_AND_FOOTER]) {
+    expect(bytes.includes(hex(kept))).toBe(true);
+  }
+});
+
+test('a second death leaves nothing of the first', () => {
+  const first = wire(encode({ ttl: 5, application_properties: { a: 'b' } }), {
+    expiresAt: 0,
+    deadLetter: { cause: 'first', origin: 'topic://t', subscription: 'audit' },
+  });
+  expect(decode(first).application_properties.originalSubscription).toBe('audit');
+  const second = wire(first, DEAD);
+  expect(second.includes('first')).toBe(false);
+  expect(decode(second).application_properties).toEqual({
+    a: 'b',
+    dlqDeliveryFailureCause: 'expired',
+    originalDestination: 'queue://orders',
+  });
+});
+
+test('a message without sections goes out as a header, since a transfer needs some payload', () => {
+  expect(decode(wire(Buffer.alloc(0))).delivery_count).toBe(0);
+});
