@@ -75,8 +75,10 @@ export class Reader {
     let offset = start;
     this.#neededBytes = 0;
     while (offset < input.length && this.#consumer.wantsFrame()) {
-      const end = this.#consumer.readFrame(input, offset);
-      if (end - offset > this.#frameBytesMax) throw this.#tooLarge();
+      // A frame that is too large must never look complete, even if it came in one chunk.
+      const limit = offset + this.#frameBytesMax;
+      const end = this.#consumer.readFrame(input.length > limit ? input.subarray(0, limit) : input, offset);
+      if (end > limit) throw this.#tooLarge();
       if (end > input.length) {
         this.#neededBytes = end - offset;
         break;

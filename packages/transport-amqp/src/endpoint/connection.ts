@@ -1,0 +1,208 @@
+import type { MemoryBudget } from '@karere/core';
+import type { Channel } from '@karere/wire';
+import { AmqpError, Condition, type ErrorFields } from '../frames/amqp-error.ts';
+import { encodeFrame } from '../frames/encode-control.ts';
+import type { Attach, Begin, ControlFrame, Open, Performative } from '../frames/performatives.ts';
+import {
+  FRAME_BYTES_MAX,
+  FrameType,
+  frameChannel,
+  frameEnd,
+  readPerformative,
+} from '../frames/read-frame.ts';
+import { EMPTY_FRAME } from '../frames/write-frame.ts';
+import type { LinkEnd } from './link.ts';
+import { NumberPool } from './number-pool.ts';
+import type { Receiver } from './receiver.ts';
+import type { Sender } from './sender.ts';
+import { Session } from './session.ts';
+
+/** Every peer takes frames of this size (2.7.1). */
+const FRAME_BYTES_MIN = 512;
+export const CHANNEL_MAX = 4095;
+
+export interface ConnectionSettings {
+  readonly containerId: string;
+  readonly idleTimeoutMs: number;
+  readonly messageBytesMax: number;
+  /** Handles in use, those of refused links included, past which the connection is closed. */
+  readonly handlesMax: number;
+  readonly memory: MemoryBudget;
+  /** Where this end's transfer and delivery ids start. */
+  readonly firstId: number;
+}
+
+/** What gives the links their meaning. */
+export interface Container {
+  /** Answer with `open`. */
+  opened(open: Open): void;
+  /** The peer wants to receive. Answer with the link's `accept` or `detach`. */
+  senderAttached(sender: Sender, attach: Attach): void;
+  receiverAttached(receiver: Receiver, attach: Attach): void;
+  /** Runs the task once all that the peer has done so far will outlast a crash, perhaps at once. */
+  afterStored(task: () => void): void;
+  /** Called once: after the links have ended in good order, or before they are lost all together. */
+  closed(error: ErrorFields | undefined): void;
+}
+
+/** One end of an AMQP connection, from after the protocol header (2.4). */
+export class Connection {
+  readonly channel: Channel;
+  readonly settings: ConnectionSettings;
+  readonly container: Container;
+  /** Sessions whose output waits for the socket, or for `stalledBytes` to fall. */
+  readonly waiting = new Set<Session>();
+  /** The size of the messages that are partly sent. */
+  stalledBytes = 0;
+  handles = 0;
+  #frameBytesMax = FRAME_BYTES_MIN;
+  /** By the peer's channel number. */
+  readonly #sessions = new Map<number, Session>();
+  /** Present once the peer's open has come. */
+  #channels: NumberPool | undefined;
+  #isOpenSent = false;
+  #isEnded = false;
+
+  constructor(channel: Channel, settings: ConnectionSettings, container: Container) {
+    this.channel = channel;
+    this.settings = settings;
+    this.container = container;
+  }
+
+  /** The largest frame to send. */
+  get frameBytesMax(): number {
+    return this.#frameBytesMax;
+  }
+
+  open(offeredCapabilities: readonly string[], properties: Open['properties']): void {
+    this.write(0, {
+      kind: 'open',
+      containerId: this.settings.containerId,
+      maxFrameSize: FRAME_BYTES_MAX,
+      channelMax: CHANNEL_MAX,
+      // Half the real threshold, as 2.4.5 advises.
+      idleTimeoutMs: Math.min(Math.ceil(this.settings.idleTimeoutMs / 2), 2 ** 31 - 1),
+      offeredCapabilities,
+      desiredCapabilities: [],
+      properties,
+    });
+    this.#isOpenSent = true;
+  }
+
+  close(error: ErrorFields | undefined): void {
+    if (this.channel.isClosed) return;
+    // A close must follow an open (2.4.1). The property tells a client to expect it.
+    if (!this.#isOpenSent) this.open([], { 'amqp:connection-establishment-failed': true });
+    this.write(0, { kind: 'close', error });
+    this.channel.close();
+  }
+
+  write(channel: number, frame: ControlFrame): void {
+    const bytes = encodeFrame(channel, frame);
+    if (bytes.length > this.#frameBytesMax) {
+      throw new AmqpError(
+        Condition.frameSizeTooSmall,
+        `The ${frame.kind} takes ${bytes.length} bytes, but frames are limited to ${this.#frameBytesMax}`,
+      );
+    }
+    this.channel.writer.write(bytes);
+  }
+
+  /** Replies once the peer's work is stored. No frame is read meanwhile, so replies keep their order. */
+  replyWhenStored(reply: () => void): void {
+    this.channel.pause();
+    this.container.afterStored(() => {
+      this.channel.guard(reply);
+      this.channel.resume();
+    });
+  }
+
+  /** As `ChannelHandler.readFrame`. */
+  readFrame(input: Buffer, offset: number): number {
+    const end = frameEnd(input, offset);
+    if (end > input.length) return end;
+    const frame = readPerformative(input, offset, end, FrameType.amqp);
+    if (frame === undefined) return end;
+    if (frame.kind === 'sasl-init' || frame.kind === 'sasl-response') throw outOfPlace(frame.kind);
+    this.#handle(frameChannel(input, offset), frame);
+    return end;
+  }
+
+  resumeOutput(): void {
+    const sessions = [...this.waiting];
+    this.waiting.clear();
+    for (const session of sessions) session.outbox.resume();
+  }
+
+  /** The channel is gone. */
+  lost(): void {
+    this.#end('lost', undefined);
+  }
+
+  #handle(channel: number, frame: Performative): void {
+    if (this.#channels === undefined) {
+      if (frame.kind !== 'open') throw new AmqpError(Condition.illegalState, 'The first frame must be open');
+      this.#opened(frame);
+    } else if (frame.kind === 'open') {
+      throw outOfPlace('second open');
+    } else if (frame.kind === 'begin') {
+      this.#begin(channel, frame, this.#channels);
+    } else if (frame.kind === 'close') {
+      this.#end(frame.error === undefined ? 'detached' : 'lost', frame.error);
+      this.replyWhenStored(() => this.close(undefined));
+    } else {
+      const session = this.#sessions.get(channel);
+      if (session === undefined)
+        throw outOfPlace(`${frame.kind} on channel ${channel}, which has no session,`);
+      if (frame.kind !== 'end') session.handle(frame);
+      else this.#endSession(channel, session, frame.error === undefined ? 'detached' : 'lost');
+    }
+  }
+
+  #opened(open: Open): void {
+    if (open.maxFrameSize < FRAME_BYTES_MIN) {
+      throw new AmqpError(Condition.invalidField, `max-frame-size must be at least ${FRAME_BYTES_MIN}`);
+    }
+    this.#frameBytesMax = Math.min(open.maxFrameSize, FRAME_BYTES_MAX);
+    this.#channels = new NumberPool(Math.min(open.channelMax, CHANNEL_MAX));
+    this.channel.establish(FRAME_BYTES_MAX, this.settings.idleTimeoutMs);
+    if (open.idleTimeoutMs > 0) this.channel.sendHeartbeats(open.idleTimeoutMs / 2, EMPTY_FRAME);
+    this.container.opened(open);
+  }
+
+  #begin(remoteChannel: number, begin: Begin, channels: NumberPool): void {
+    if (begin.remoteChannel !== undefined) throw outOfPlace('begin that answers none of ours');
+    if (this.#sessions.has(remoteChannel)) throw outOfPlace(`second begin on channel ${remoteChannel}`);
+    const channel = remoteChannel <= CHANNEL_MAX ? channels.take() : undefined;
+    if (channel === undefined) {
+      throw new AmqpError(Condition.framingError, `A session on channel ${remoteChannel} passes channel-max`);
+    }
+    const session = new Session(this, channel, begin);
+    this.#sessions.set(remoteChannel, session);
+    session.begin(remoteChannel);
+  }
+
+  #endSession(remoteChannel: number, session: Session, how: LinkEnd): void {
+    session.leave();
+    session.endLinks(how);
+    this.replyWhenStored(() => {
+      session.end();
+      this.#sessions.delete(remoteChannel);
+      this.#channels?.giveBack(session.channel);
+    });
+  }
+
+  #end(how: LinkEnd, error: ErrorFields | undefined): void {
+    if (this.#isEnded) return;
+    this.#isEnded = true;
+    // All leave first, since the end of one link can make the container detach another.
+    for (const session of this.#sessions.values()) session.leave();
+    if (how === 'lost') this.container.closed(error);
+    for (const session of this.#sessions.values()) session.endLinks(how);
+    if (how !== 'lost') this.container.closed(error);
+  }
+}
+
+function outOfPlace(what: string): AmqpError {
+  return new AmqpError(Condition.illegalState, `A ${what} is out of place`);
+}

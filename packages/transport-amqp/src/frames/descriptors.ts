@@ -1,0 +1,34 @@
+/** The codes of composite types, under the names that their symbolic descriptors use. */
+export const Descriptor = {
+  open: 0x10,
+  begin: 0x11,
+  attach: 0x12,
+  flow: 0x13,
+  transfer: 0x14,
+  disposition: 0x15,
+  detach: 0x16,
+  end: 0x17,
+  close: 0x18,
+  error: 0x1d,
+  received: 0x23,
+  accepted: 0x24,
+  rejected: 0x25,
+  released: 0x26,
+  modified: 0x27,
+  source: 0x28,
+  target: 0x29,
+  coordinator: 0x30,
+  declared: 0x33,
+  'transactional-state': 0x34,
+  'sasl-init': 0x41,
+  'sasl-response': 0x43,
+} as const;
+
+const CODE_BY_SYMBOL = new Map<unknown, number>(
+  Object.entries(Descriptor).map(([name, code]) => [`amqp:${name}:list`, code]),
+);
+
+/** A peer may name a type by its code or by its symbol (1.5). */
+export function descriptorCode(descriptor: unknown): number | undefined {
+  return typeof descriptor === 'number' ? descriptor : CODE_BY_SYMBOL.get(descriptor);
+}

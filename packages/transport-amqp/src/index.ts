@@ -1,0 +1,1 @@
+export { amqpProtocol } from './server/protocol.ts';

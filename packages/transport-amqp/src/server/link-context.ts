@@ -1,0 +1,9 @@
+import type { Connection, Core } from '@karere/core';
+import type { Transactions } from './transactions.ts';
+
+/** What all the links of one client share. */
+export interface LinkContext {
+  readonly core: Core;
+  readonly connection: Connection;
+  readonly transactions: Transactions;
+}

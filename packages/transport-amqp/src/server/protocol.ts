@@ -1,0 +1,53 @@
+import type { Core } from '@karere/core';
+import type { Channel, ChannelHandler, Protocol } from '@karere/wire';
+import { Condition } from '../frames/amqp-error.ts';
+import { Client } from './client.ts';
+import { toErrorFields } from './errors.ts';
+import { Handshake } from './handshake.ts';
+
+export const amqpProtocol: Protocol = {
+  name: 'amqp',
+  accept: (channel, core) => new AmqpHandler(channel, core, 0),
+};
+
+/** An accepted socket: first its handshake, then its AMQP connection. */
+export class AmqpHandler implements ChannelHandler {
+  readonly #channel: Channel;
+  readonly #core: Core;
+  readonly #handshake: Handshake;
+  #client: Client | undefined;
+
+  /** `firstId` is where each session's outgoing ids start. */
+  constructor(channel: Channel, core: Core, firstId: number) {
+    this.#channel = channel;
+    this.#core = core;
+    this.#handshake = new Handshake(channel, core, (identity) => {
+      this.#client = new Client(channel, core, identity, firstId);
+    });
+  }
+
+  readFrame(input: Buffer, offset: number): number {
+    if (this.#client === undefined) return this.#handshake.readFrame(input, offset);
+    return this.#client.endpoint.readFrame(input, offset);
+  }
+
+  writable(): void {
+    this.#client?.endpoint.resumeOutput();
+  }
+
+  failed(error: unknown): void {
+    const fields = toErrorFields(error);
+    const { peer } = this.#channel;
+    if (fields.condition === Condition.internalError) {
+      this.#core.log.error({ peer, err: error }, 'An AMQP connection failed');
+    } else if (fields.condition !== Condition.connectionForced) {
+      this.#core.log.warn({ peer, reason: fields.description }, 'Closed an AMQP connection');
+    }
+    if (this.#client === undefined) this.#handshake.fail(error);
+    else this.#client.endpoint.close(fields);
+  }
+
+  closed(): void {
+    this.#client?.endpoint.lost();
+  }
+}

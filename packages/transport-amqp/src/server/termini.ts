@@ -1,0 +1,116 @@
+// What addresses, capabilities and filters mean to the broker.
+
+import {
+  BrokerError,
+  Destination,
+  type DestinationKind,
+  quote,
+  type SubscriptionDefinition,
+  type SubscriptionName,
+} from '@karere/core';
+import type { Attach, Filter, Source, Terminus } from '../frames/performatives.ts';
+
+const KIND_BY_CAPABILITY = new Map<string, DestinationKind>([
+  ['queue', 'queue'],
+  ['topic', 'topic'],
+  ['temporary-queue', 'temp-queue'],
+  ['temporary-topic', 'temp-topic'],
+]);
+
+const SELECTOR = { key: 'jms-selector', code: 0x468c_0000_0004, symbol: 'apache.org:selector-filter:string' };
+const NO_LOCAL = { key: 'no-local', code: 0x468c_0000_0003, symbol: 'apache.org:no-local-filter:list' };
+const DURABLE_UNSETTLED_STATE = 2;
+
+/** Qpid JMS puts its prefix on a reply address from a client that did not say that it is temporary. */
+const PREFIX_BEFORE_TEMPORARY = /^(?:queue|topic):\/\/(?=temp-(?:queue|topic):\/\/)/;
+
+export function parseAddress(address: string, bareKind: DestinationKind | undefined): Destination {
+  return Destination.parse(address.replace(PREFIX_BEFORE_TEMPORARY, ''), bareKind);
+}
+
+export function kindOf(terminus: Terminus): DestinationKind | undefined {
+  return terminus.capabilities.map((name) => KIND_BY_CAPABILITY.get(name)).find((kind) => kind !== undefined);
+}
+
+export function temporaryKindOf(terminus: Terminus): 'temp-queue' | 'temp-topic' {
+  return kindOf(terminus)?.endsWith('topic') ? 'temp-topic' : 'temp-queue';
+}
+
+function isFilter(filter: Filter, type: typeof SELECTOR): boolean {
+  return filter.descriptor === type.code || filter.descriptor === type.symbol;
+}
+
+/** Also gives the source to answer with, which names only the filters that are applied (3.5.3). */
+export function readSource(
+  linkName: string,
+  source: Source,
+  destination: Destination,
+): { definition: SubscriptionDefinition; applied: Source } {
+  const selector = source.filters.find((filter) => isFilter(filter, SELECTOR));
+  if (selector !== undefined && selector.text === undefined) {
+    throw new BrokerError('INVALID_SELECTOR', `The selector filter ${quote(selector.key)} is not a string`);
+  }
+  const noLocal = destination.isTopic
+    ? source.filters.find((filter) => isFilter(filter, NO_LOCAL))
+    : undefined;
+  const subscription = destination.isTopic ? subscriptionOf(linkName, source) : undefined;
+  const copies = destination.isTopic || source.distributionMode === 'copy';
+  return {
+    definition: { destination, selector: selector?.text, noLocal: noLocal !== undefined, subscription },
+    applied: {
+      ...source,
+      address: source.dynamic ? destination.uri : source.address,
+      distributionMode: copies ? 'copy' : 'move',
+      filters: [selector, noLocal].filter((filter) => filter !== undefined),
+    },
+  };
+}
+
+function subscriptionOf(linkName: string, source: Source): SubscriptionDefinition['subscription'] {
+  const durable = (source.durable ?? 0) > 0;
+  if (!source.capabilities.includes('shared')) {
+    return durable ? { name: linkName, global: false, durable, shared: false } : undefined;
+  }
+  return {
+    name: sharedName(linkName),
+    global: source.capabilities.includes('global'),
+    durable,
+    shared: true,
+  };
+}
+
+/** Qpid JMS keeps the links of a shared subscription apart by what follows a bar. */
+function sharedName(linkName: string): string {
+  return linkName.split('|', 1)[0] as string;
+}
+
+/** The durable subscriptions that an attach without a source may mean, the likeliest first. */
+export function subscriptionNames({ name, desiredCapabilities }: Attach): SubscriptionName[] {
+  const global = desiredCapabilities.includes('global') || /\|global\d*$/.test(name);
+  return [
+    { name, global: false },
+    { name: sharedName(name), global },
+  ].slice(desiredCapabilities.includes('global') ? 1 : 0);
+}
+
+export function describeSubscription({
+  destination,
+  selector,
+  noLocal,
+  subscription,
+}: SubscriptionDefinition): Source {
+  const filters: Filter[] = [];
+  if (selector !== undefined) filters.push({ key: SELECTOR.key, descriptor: SELECTOR.code, text: selector });
+  if (noLocal) filters.push({ key: NO_LOCAL.key, descriptor: NO_LOCAL.code, text: undefined });
+  const capabilities = ['topic'];
+  if (subscription?.shared) capabilities.push('shared');
+  if (subscription?.global) capabilities.push('global');
+  return {
+    address: destination.uri,
+    durable: DURABLE_UNSETTLED_STATE,
+    expiryPolicy: 'never',
+    distributionMode: 'copy',
+    filters,
+    capabilities,
+  };
+}
