@@ -56,7 +56,7 @@ export const limitsSchema = section({
   subscriptions: countLimit('subscriptions', 'Topic subscriptions, durable or not.'),
   selectorLength: countLimit('selectorLength', 'Characters in one selector.'),
   // The parser recurses, so the depth has to fit on the stack.
-  selectorDepth: countLimit('selectorDepth', 'Nesting in one selector.', count(1, 500)),
+  selectorDepth: countLimit('selectorDepth', 'Nesting in one selector.', count(1, 250)),
 }).transform(
   ({
     disk,

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { StartupError } from '@karere/core';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { formatSize } from './quantities.ts';
 import { safeLine } from './safe-line.ts';
 import { type Config, configSchema } from './schema.ts';

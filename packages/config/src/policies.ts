@@ -1,5 +1,5 @@
 import { DEFAULT_POLICY, Destination, type Policy, type PolicyRule } from '@karere/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ValueError } from './errors.ts';
 import { formatDuration } from './quantities.ts';
 import {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Limits, PolicyRule } from '@karere/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { limitsSchema } from './limits.ts';
 import { policySchema } from './policies.ts';
 import {

@@ -63,7 +63,7 @@ export function formatListenUri({ scheme, host, port }: ListenAddress): string {
 }
 
 export function parseStoreUri(uri: string, stores: Features['stores']): string {
-  const [name = ''] = /^[\w+.-]*/.exec(uri) ?? [];
+  const [name = ''] = /^[^:/?@]*/.exec(uri) ?? [];
   const scheme = knownScheme(name.toLowerCase(), 'store', stores);
   if (name !== uri) throw new ValueError(`the ${scheme} store takes no address or options`);
   return scheme;

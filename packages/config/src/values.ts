@@ -1,5 +1,5 @@
 import { BrokerError } from '@karere/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { suggest, ValueError } from './errors.ts';
 import { formatDuration, formatSize, parseDuration, parseNumber, parseSize } from './quantities.ts';
 

@@ -40,6 +40,8 @@ function explain(error: YAMLError, line: string): string {
   if (error.code === 'MULTIPLE_DOCS') return 'a second document starts here; remove the "---"';
   if (error.code === 'DUPLICATE_KEY') return 'this key is given twice';
   if (error.code === 'BAD_DQ_ESCAPE') return 'a backslash in double quotes is an escape; use single quotes';
+  if (line.includes('\u00a0')) return 'has a no-break space; use plain spaces';
+  if (line.startsWith('```')) return 'has the fence of a Markdown code block; remove it';
   const hint = /(?<!["'])\$\{|:\s+[>*!@]/.test(line) ? '; put the value in quotes' : '';
   return `not valid YAML: ${error.message.replace(/: .*/s, '')}${hint}`;
 }

@@ -225,6 +225,8 @@ describe('errors', () => {
     ['log: debug', '1: log: expected "key: value" with the keys level'],
     ['__proto__: { name: a }', '1: __proto__: unknown key'],
     ['- name: a', '1: expected "key: value"'],
+    ['name:\u00a0a\ndata: b', '1: has a no-break space'],
+    ['```yaml\nname: a\n```', '1: has the fence'],
     ['name:', '1: name: has no value'],
     ['name: [a]', '1: name: expected one value'],
     ['name: “a”', '1: name: has curly quotes'],
