@@ -1,3 +1,4 @@
+export { Broker, type BrokerOptions, type Totals } from './broker.ts';
 export { type Clock, systemClock, type Timer } from './clock.ts';
 export type * from './commands.ts';
 export { BrokerError, type BrokerErrorCode, quote, StartupError } from './errors.ts';

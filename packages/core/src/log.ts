@@ -12,3 +12,12 @@ export interface Log {
 function ignore(): void {}
 
 export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
+
+/** Runs a transport's callback, so that its fault cannot reach the other clients that one loop serves. */
+export function callGuarded(log: Log, callback: () => void): void {
+  try {
+    callback();
+  } catch (error) {
+    log.error({ err: error }, 'internal error');
+  }
+}

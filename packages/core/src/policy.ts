@@ -1,4 +1,5 @@
-import type { Destination } from './routing/destination.ts';
+import { ANY_REST, ANY_SEGMENT, Destination, NAME_BYTES_MAX } from './routing/destination.ts';
+import { patternMatches } from './routing/wildcard-trie.ts';
 
 export interface Policy {
   /** Redeliveries before a failing message becomes a dead letter; infinity for no limit. */
@@ -22,13 +23,71 @@ export interface PolicyRule {
   readonly policy: Partial<Policy>;
 }
 
+const SHARED_DEAD_LETTER_QUEUE = 'ActiveMQ.DLQ';
+
 export const DEFAULT_POLICY: Policy = {
   redeliveriesMax: 6,
   redeliveryDelayMs: 0,
   redeliveryMultiplier: 1,
   redeliveryDelayMaxMs: 3_600_000,
-  deadLetter: { queue: 'ActiveMQ.DLQ' },
+  deadLetter: { queue: SHARED_DEAD_LETTER_QUEUE },
   ackTimeoutMs: 0,
   messagesMax: Number.POSITIVE_INFINITY,
   bytesMax: Number.POSITIVE_INFINITY,
 };
+
+function specificity(segment: string | undefined): number {
+  if (segment === ANY_REST) return 0;
+  return segment === ANY_SEGMENT ? 1 : 2;
+}
+
+/** The first segment that differs in kind decides: a name beats `*`, which beats `>`. */
+function bySpecificity({ pattern: a }: PolicyRule, { pattern: b }: PolicyRule): number {
+  for (let index = 0; index < Math.max(a.segments.length, b.segments.length); index++) {
+    const difference = specificity(a.segments[index]) - specificity(b.segments[index]);
+    if (difference !== 0) return difference;
+  }
+  return 0;
+}
+
+export class Policies {
+  readonly #rules: readonly PolicyRule[];
+
+  constructor(rules: readonly PolicyRule[]) {
+    this.#rules = rules.toSorted(bySpecificity);
+  }
+
+  /** Every rule that matches applies. Of two that set a field, the more specific or else the later wins. */
+  of(destination: Destination): Policy {
+    let merged = DEFAULT_POLICY;
+    for (const { pattern, policy } of this.#rules) {
+      if (pattern.kind === destination.kind && patternMatches(pattern.segments, destination.segments)) {
+        merged = { ...merged, ...policy };
+      }
+    }
+    return merged;
+  }
+
+  isDeadLetterQueue({ kind, name }: Destination): boolean {
+    if (kind !== 'queue') return false;
+    return [DEFAULT_POLICY, ...this.#rules.map((rule) => rule.policy)].some(({ deadLetter }) => {
+      if (deadLetter === undefined) return false;
+      return 'queue' in deadLetter ? name === deadLetter.queue : name.startsWith(deadLetter.prefix);
+    });
+  }
+}
+
+export function deadLetterQueueOf(origin: Destination, { deadLetter }: Policy): Destination {
+  if ('queue' in deadLetter) return new Destination('queue', deadLetter.queue);
+  // A subscription's topic may be a pattern, which cannot name a queue.
+  const plain = origin.segments.map((segment) => (specificity(segment) < 2 ? '_' : segment));
+  const name = deadLetter.prefix + plain.join('.');
+  return new Destination('queue', Buffer.byteLength(name) > NAME_BYTES_MAX ? SHARED_DEAD_LETTER_QUEUE : name);
+}
+
+/** The wait before the delivery that follows a message's nth failure. */
+export function redeliveryDelayMs(policy: Policy, failures: number): number {
+  if (policy.redeliveryDelayMs === 0) return 0;
+  const delayMs = policy.redeliveryDelayMs * policy.redeliveryMultiplier ** (failures - 1);
+  return Math.round(Math.min(delayMs, Math.max(policy.redeliveryDelayMaxMs, policy.redeliveryDelayMs)));
+}

@@ -1,3 +1,4 @@
+import type { Clock } from '../clock.ts';
 import type { Destination } from '../routing/destination.ts';
 
 export const DEFAULT_PRIORITY = 4;
@@ -24,4 +25,28 @@ export interface Envelope extends SendHeaders {
   readonly id: number;
   /** Who sent it, if they logged in. */
   readonly user?: string | undefined;
+}
+
+// The index holds only integers that a double keeps exactly.
+function wholeUpTo(value: number, max: number): number {
+  return value > 0 ? Math.min(Math.floor(value), max) : 0;
+}
+
+export function sealEnvelope(
+  headers: SendHeaders,
+  id: number,
+  user: string | undefined,
+  clock: Clock,
+): Envelope {
+  return {
+    id,
+    destination: headers.destination,
+    durable: headers.durable,
+    priority: wholeUpTo(headers.priority, PRIORITY_MAX),
+    timestamp: wholeUpTo(headers.timestamp, Number.MAX_SAFE_INTEGER) || clock.now(),
+    expiresAt: wholeUpTo(headers.expiresAt, Number.MAX_SAFE_INTEGER),
+    deliverAt: wholeUpTo(headers.deliverAt, Number.MAX_SAFE_INTEGER),
+    group: headers.group,
+    user,
+  };
 }

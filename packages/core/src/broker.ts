@@ -1,0 +1,186 @@
+import { type Clock, systemClock } from './clock.ts';
+import type { Connection, ConnectionSink, ConnectOptions, Core, Identity } from './commands.ts';
+import { BrokerError } from './errors.ts';
+import { Vacancy } from './flow/vacancy.ts';
+import { DEFAULT_LIMITS, type Limits } from './limits.ts';
+import { type Log, silentLog } from './log.ts';
+import { type Loss, Losses } from './losses.ts';
+import { MemoryBudget } from './memory-budget.ts';
+import type { Format } from './message/format.ts';
+import { PayloadCache } from './message/payload-cache.ts';
+import { PayloadReader } from './message/payload-reader.ts';
+import { Policies, type PolicyRule } from './policy.ts';
+import { recover } from './recovery.ts';
+import { Router } from './routing/router.ts';
+import type { Runtime } from './runtime.ts';
+import { brokerStopping } from './session/connection.ts';
+import { Connections } from './session/connections.ts';
+import { Numbers } from './store/numbers.ts';
+import type { Store, StoreListener } from './store/store.ts';
+import { StoreWriter } from './store/store-writer.ts';
+import { StringPool } from './table/string-pool.ts';
+
+export interface BrokerOptions {
+  /** The broker closes it when it stops. */
+  readonly store: Store;
+  /** Every format that the store may hold, beside the core's own. */
+  readonly formats: readonly Format[];
+  readonly name?: string;
+  readonly limits?: Partial<Limits>;
+  readonly policies?: readonly PolicyRule[];
+  readonly clock?: Clock;
+  readonly log?: Log;
+  /** The store has failed. Nothing more is confirmed, and every connection has been closed. */
+  readonly onFailure?: (error: Error) => void;
+}
+
+export interface Totals extends Readonly<Record<Loss, number>> {
+  readonly queues: number;
+  readonly subscriptions: number;
+  /** Waiting or unacknowledged, counted once for each queue or subscription. */
+  readonly messages: number;
+}
+
+/** Puts the core together, and starts and stops it. */
+export class Broker implements Core {
+  readonly name: string;
+  readonly limits: Limits;
+  readonly memory: MemoryBudget;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly #options: BrokerOptions;
+  readonly #reader: PayloadReader;
+  readonly #runtime: Runtime;
+  readonly #router: Router;
+  readonly #connections: Connections;
+  #failure: Error | undefined;
+  #interruptWait: (() => void) | undefined;
+  #stopped: Promise<void> | undefined;
+
+  static async open(options: BrokerOptions): Promise<Broker> {
+    const records = await options.store.records();
+    const broker = new Broker(options, records);
+    await recover(options.store, records, broker.#runtime, broker.#router);
+    broker.#runtime.writer.start();
+    await broker.#afterSync();
+    if (broker.#failure !== undefined) throw broker.#failure;
+    return broker;
+  }
+
+  private constructor(options: BrokerOptions, records: ReadonlyMap<string, Buffer>) {
+    this.#options = options;
+    this.name = options.name ?? 'localhost';
+    this.limits = { ...DEFAULT_LIMITS, ...options.limits };
+    this.memory = new MemoryBudget(this.limits.memoryBytes);
+    this.clock = options.clock ?? systemClock;
+    this.log = options.log ?? silentLog;
+    this.#reader = new PayloadReader(options.store, options.formats, (error) => this.#fail(error));
+    this.#runtime = this.#createRuntime(records);
+    this.#router = new Router(this.#runtime, this.name);
+    this.#connections = new Connections(this.#runtime, this.#router);
+  }
+
+  /** With no users configured, any credentials pass, and they prove nothing. */
+  async authenticate(): Promise<Identity> {
+    return {};
+  }
+
+  connect(options: ConnectOptions, sink: ConnectionSink): Connection {
+    if (this.#runtime.stopping) throw brokerStopping();
+    return this.#connections.open(options, sink);
+  }
+
+  totals(): Totals {
+    let messages = 0;
+    for (const queue of this.#router.allQueues()) messages += queue.backlog.size;
+    const { queues, subscriptions } = this.#router;
+    return {
+      queues: queues.size,
+      subscriptions: subscriptions.all.size,
+      messages,
+      ...this.#runtime.losses.totals,
+    };
+  }
+
+  /** Confirms what is in flight, closes every connection, syncs, and closes the store. */
+  stop(): Promise<void> {
+    this.#stopped ??= this.#stop();
+    return this.#stopped;
+  }
+
+  async #stop(): Promise<void> {
+    const { writer } = this.#runtime;
+    this.#runtime.stopping = true;
+    await this.#afterSync(() => this.#endAll(brokerStopping()));
+    while (!writer.isIdle && this.#failure === undefined) await this.#afterSync();
+    writer.halt();
+    await this.#reader.stop();
+    await this.#options.store.close();
+  }
+
+  #endAll(error: BrokerError): void {
+    this.#connections.endAll(error);
+    for (const queue of this.#router.allQueues()) queue.stop();
+    this.#runtime.losses.report();
+  }
+
+  /** Also ends if the store fails. */
+  #afterSync(task?: () => void): Promise<void> {
+    return new Promise((resolve) => {
+      if (this.#failure !== undefined) return resolve();
+      this.#interruptWait = resolve;
+      this.#runtime.writer.afterSync(() => {
+        resolve();
+        task?.();
+      });
+    });
+  }
+
+  #fail(error: Error): void {
+    if (this.#failure !== undefined) return;
+    this.#failure = error;
+    this.#runtime.stopping = true;
+    this.#runtime.writer.halt();
+    this.#endAll(new BrokerError('BROKER_STOPPING', 'The broker is stopping, because its store has failed'));
+    this.#interruptWait?.();
+    this.#options.onFailure?.(error);
+  }
+
+  #createRuntime(records: ReadonlyMap<string, Buffer>): Runtime {
+    const { clock, log, limits, memory } = this;
+    const { store, policies = [] } = this.#options;
+    const listener: StoreListener = {
+      roomFreed: () => {
+        payloads.trimSoon();
+        storeVacancy.notify();
+      },
+      failed: (error) => this.#fail(error),
+    };
+    store.listen(listener);
+    const writer = new StoreWriter(store, clock, log, listener);
+    const numbers = new Numbers(writer, records);
+    const storeVacancy = new Vacancy(clock, () => writer.hasRoom(1) || payloads.hasRoom(0));
+    const payloads: PayloadCache = new PayloadCache({
+      bytesMax: limits.cacheBytes,
+      clock,
+      writer,
+      reader: this.#reader,
+      spillQueueId: numbers.take(),
+      roomFreed: () => storeVacancy.notify(),
+    });
+    return {
+      clock,
+      log,
+      limits,
+      policies: new Policies(policies),
+      memory,
+      writer,
+      numbers,
+      payloads,
+      storeVacancy,
+      tags: new StringPool(),
+      losses: new Losses(clock, log),
+      stopping: false,
+    };
+  }
+}

@@ -1,0 +1,48 @@
+import { Alarm } from './alarm.ts';
+import type { Clock } from './clock.ts';
+import type { Log } from './log.ts';
+
+/**
+ * Each way for a message to miss its consumers. `dropped`: its subscription overflowed or its
+ * temporary queue went. `damaged`: the store could not give it back. `refused`: it found no room.
+ */
+export type Loss = 'expired' | 'dropped' | 'deadLettered' | 'damaged' | 'refused';
+
+const REPORT_INTERVAL_MS = 1000;
+const REPORTED_DESTINATIONS_MAX = 20;
+
+/** Counts every loss, and logs them by destination at a bounded rate. */
+export class Losses {
+  readonly totals: Record<Loss, number> = { expired: 0, dropped: 0, deadLettered: 0, damaged: 0, refused: 0 };
+  readonly #clock: Clock;
+  readonly #log: Log;
+  readonly #alarm: Alarm;
+  readonly #unreported = new Map<string, Partial<Record<Loss, number>>>();
+
+  constructor(clock: Clock, log: Log) {
+    this.#clock = clock;
+    this.#log = log;
+    this.#alarm = new Alarm(clock, () => this.report());
+  }
+
+  count(loss: Loss, destination: string, messages = 1): void {
+    this.totals[loss] += messages;
+    const isListed = this.#unreported.size < REPORTED_DESTINATIONS_MAX || this.#unreported.has(destination);
+    const key = isListed ? destination : 'others';
+    let counts = this.#unreported.get(key);
+    if (counts === undefined) {
+      counts = {};
+      this.#unreported.set(key, counts);
+      this.#alarm.ringBy(this.#clock.now() + REPORT_INTERVAL_MS);
+    }
+    counts[loss] = (counts[loss] ?? 0) + messages;
+  }
+
+  report(): void {
+    this.#alarm.cancel();
+    for (const [destination, counts] of this.#unreported) {
+      this.#log.warn({ destination, ...counts }, 'messages not delivered');
+    }
+    this.#unreported.clear();
+  }
+}

@@ -1,0 +1,177 @@
+import type { Clock } from '../clock.ts';
+import { DeferredTask } from '../deferred-task.ts';
+import { OPERATION_BYTES, type StoreWriter } from '../store/store-writer.ts';
+import { PagedTable } from '../table/paged-table.ts';
+import type { Message } from './message.ts';
+import type { PayloadReader } from './payload-reader.ts';
+import { encodeHead } from './stored-message.ts';
+
+// What the objects of one cached message take on the heap.
+const ENTRY_OVERHEAD_BYTES = 400;
+// Evicting a little more than is needed makes one pass serve many messages.
+const TRIMMED_SHARE = 0.9;
+
+interface Entry {
+  readonly message: Message;
+  readonly bytes: number;
+  /** The references known to name it. For a message that was read back, that is 1. */
+  references: number;
+  /** How many of those the store does not know. While there are any, this may be the only copy. */
+  volatileReferences: number;
+}
+
+export interface PayloadCacheOptions {
+  readonly bytesMax: number;
+  readonly clock: Clock;
+  readonly writer: StoreWriter;
+  readonly reader: PayloadReader;
+  /** A queue that has no record, so that the next start drops it. */
+  readonly spillQueueId: number;
+  readonly roomFreed: () => void;
+}
+
+/**
+ * The messages that are in memory. The oldest leave first. One that only volatile references name is
+ * spilled: the store keeps it, under a reference in the spill queue, until the last of them goes.
+ */
+export class PayloadCache {
+  readonly #options: PayloadCacheOptions;
+  readonly #entries = new Map<number, Entry>();
+  /** The volatile references of each spilled message, by its id. */
+  readonly #spilled = new PagedTable(1);
+  readonly #trim: DeferredTask;
+  #bytes = 0;
+  #volatileBytes = 0;
+  #unsyncedSpills = 0;
+
+  constructor(options: PayloadCacheOptions) {
+    this.#options = options;
+    this.#trim = new DeferredTask(options.clock, () => this.#evict());
+  }
+
+  get(messageId: number): Message | undefined {
+    return this.#entries.get(messageId)?.message;
+  }
+
+  /** Whether a message that is not stored fits, here or by spilling others. */
+  hasRoom(payloadBytes: number): boolean {
+    const excess = this.#volatileBytes + payloadBytes + ENTRY_OVERHEAD_BYTES - this.#options.bytesMax;
+    return excess <= 0 || this.#options.writer.hasRoom(excess);
+  }
+
+  add(message: Message, references: number, volatileReferences: number): void {
+    const bytes = message.payload.length + ENTRY_OVERHEAD_BYTES;
+    this.#entries.set(message.envelope.id, { message, bytes, references, volatileReferences });
+    this.#bytes += bytes;
+    if (volatileReferences > 0) this.#volatileBytes += bytes;
+    this.trimSoon();
+  }
+
+  /** Writes the payload. The caller adds a stored reference to it in the same turn. */
+  store(message: Message): void {
+    const { envelope, payload } = message;
+    this.#options.writer.add({
+      kind: 'addPayload',
+      messageId: envelope.id,
+      head: encodeHead(message),
+      body: payload,
+    });
+  }
+
+  /** Counts one more reference, of a message that still has one of the kind `wasStored`. */
+  retain(messageId: number, wasStored: boolean, isStored: boolean): void {
+    const entry = this.#entries.get(messageId);
+    if (entry !== undefined) entry.references++;
+    if (wasStored) return;
+    if (entry === undefined || entry.volatileReferences === 0) {
+      if (!isStored) this.#countSpilled(messageId, 1);
+    } else if (isStored) {
+      this.store(entry.message);
+    } else {
+      entry.volatileReferences++;
+    }
+  }
+
+  release(messageId: number, wasStored: boolean): void {
+    const entry = this.#entries.get(messageId);
+    if (!wasStored) {
+      if (entry === undefined || entry.volatileReferences === 0) {
+        this.#countSpilled(messageId, -1);
+      } else if (--entry.volatileReferences === 0) {
+        this.#volatileBytes -= entry.bytes;
+        this.#options.roomFreed();
+      }
+    }
+    if (entry !== undefined && --entry.references === 0) this.#delete(entry);
+  }
+
+  /** When `done` runs, each message is here, except the `missing` ones, which are gone or damaged. */
+  load(messageIds: readonly number[], done: (missing: number[]) => void): void {
+    const read = (): void =>
+      this.#options.reader.read(messageIds, (messages) => {
+        for (const message of messages) {
+          if (message !== undefined && !this.#entries.has(message.envelope.id)) this.add(message, 1, 0);
+        }
+        done(messageIds.filter((_, index) => messages[index] === undefined));
+      });
+    if (this.#unsyncedSpills > 0) this.#options.writer.afterSync(read);
+    else read();
+  }
+
+  /** Trimming comes after dispatch, so that a message larger than the cache can pass through it. */
+  trimSoon(): void {
+    if (this.#bytes > this.#options.bytesMax) this.#trim.schedule();
+  }
+
+  #evict(): void {
+    const { bytesMax, writer } = this.#options;
+    if (this.#bytes <= bytesMax) return;
+    const volatileBytes = this.#volatileBytes;
+    for (const entry of this.#entries.values()) {
+      if (this.#bytes <= bytesMax * TRIMMED_SHARE) break;
+      if (entry.volatileReferences > 0) {
+        if (!writer.hasRoom(entry.bytes + 2 * OPERATION_BYTES)) continue;
+        this.#spill(entry);
+      }
+      this.#delete(entry);
+    }
+    if (this.#volatileBytes === volatileBytes) return;
+    this.#unsyncedSpills++;
+    writer.afterSync(() => this.#unsyncedSpills--);
+  }
+
+  #spill(entry: Entry): void {
+    const messageId = entry.message.envelope.id;
+    this.store(entry.message);
+    this.#options.writer.add({
+      kind: 'addReference',
+      queueId: this.#options.spillQueueId,
+      position: messageId,
+      messageId,
+      priority: 0,
+      expiresAt: 0,
+      failures: 0,
+      flagged: false,
+      notBefore: 0,
+      tags: '',
+    });
+    this.#spilled.put(messageId, [entry.volatileReferences]);
+    this.#volatileBytes -= entry.bytes;
+  }
+
+  #countSpilled(messageId: number, change: number): void {
+    if (!this.#spilled.seek(messageId)) throw new Error(`Message ${messageId} is neither cached nor spilled`);
+    const references = this.#spilled.get(0) + change;
+    if (references > 0) {
+      this.#spilled.set(0, references);
+    } else {
+      this.#spilled.remove();
+      this.#options.writer.removeReference(this.#options.spillQueueId, messageId);
+    }
+  }
+
+  #delete(entry: Entry): void {
+    this.#entries.delete(entry.message.envelope.id);
+    this.#bytes -= entry.bytes;
+  }
+}

@@ -1,0 +1,105 @@
+// A stored payload is a head, which holds the envelope, and then the producer's bytes. Little-endian:
+//   u8 format code | u8 priority, + 128 if durable | u32 length of the head | f64 timestamp | fields
+// A field is u8 tag | u32 length | value. Absent fields are left out, and unknown ones are skipped.
+
+import { Destination } from '../routing/destination.ts';
+import type { Envelope } from './envelope.ts';
+import type { Format } from './format.ts';
+import { Message } from './message.ts';
+
+const FIXED_BYTES = 14;
+const FIELD_PREFIX_BYTES = 5;
+const TIME_BYTES = 8;
+const DURABLE_BIT = 0x80;
+const TAG = { destination: 1, expiresAt: 2, deliverAt: 3, group: 4, user: 5 } as const;
+
+function textFieldBytes(text: string | undefined): number {
+  return text === undefined ? 0 : FIELD_PREFIX_BYTES + Buffer.byteLength(text);
+}
+
+function timeFieldBytes(time: number): number {
+  return time === 0 ? 0 : FIELD_PREFIX_BYTES + TIME_BYTES;
+}
+
+export function headBytes(envelope: Envelope): number {
+  return (
+    FIXED_BYTES +
+    textFieldBytes(envelope.destination.uri) +
+    timeFieldBytes(envelope.expiresAt) +
+    timeFieldBytes(envelope.deliverAt) +
+    textFieldBytes(envelope.group) +
+    textFieldBytes(envelope.user)
+  );
+}
+
+function writeText(head: Buffer, offset: number, tag: number, text: string | undefined): number {
+  if (text === undefined) return offset;
+  const length = head.write(text, offset + FIELD_PREFIX_BYTES);
+  head[offset] = tag;
+  return head.writeUInt32LE(length, offset + 1) + length;
+}
+
+function writeTime(head: Buffer, offset: number, tag: number, time: number): number {
+  if (time === 0) return offset;
+  head[offset] = tag;
+  return head.writeDoubleLE(time, head.writeUInt32LE(TIME_BYTES, offset + 1));
+}
+
+export function encodeHead({ envelope, format }: Message): Buffer {
+  const head = Buffer.allocUnsafe(headBytes(envelope));
+  head[0] = format.code;
+  head[1] = envelope.priority | (envelope.durable ? DURABLE_BIT : 0);
+  head.writeUInt32LE(head.length, 2);
+  head.writeDoubleLE(envelope.timestamp, 6);
+  let offset = writeText(head, FIXED_BYTES, TAG.destination, envelope.destination.uri);
+  offset = writeTime(head, offset, TAG.expiresAt, envelope.expiresAt);
+  offset = writeTime(head, offset, TAG.deliverAt, envelope.deliverAt);
+  offset = writeText(head, offset, TAG.group, envelope.group);
+  writeText(head, offset, TAG.user, envelope.user);
+  return head;
+}
+
+export class StoredMessageDecoder {
+  readonly #formats: ReadonlyMap<number, Format>;
+  // Messages are read in runs from one queue, and parsing a name costs more than the rest.
+  #lastDestination: Destination | undefined;
+
+  constructor(formats: readonly Format[]) {
+    this.#formats = new Map(formats.map((format) => [format.code, format]));
+  }
+
+  decode(id: number, stored: Buffer): Message {
+    const format = this.#formats.get(stored.readUInt8(0));
+    if (format === undefined) throw new Error(`Stored message ${id} has the unknown format ${stored[0]}`);
+    const headEnd = stored.readUInt32LE(2);
+    let uri = '';
+    let expiresAt = 0;
+    let deliverAt = 0;
+    let group: string | undefined;
+    let user: string | undefined;
+    for (let offset = FIXED_BYTES; offset < headEnd; ) {
+      const tag = stored[offset];
+      const start = offset + FIELD_PREFIX_BYTES;
+      offset = start + stored.readUInt32LE(offset + 1);
+      if (tag === TAG.destination) uri = stored.toString('utf8', start, offset);
+      else if (tag === TAG.expiresAt) expiresAt = stored.readDoubleLE(start);
+      else if (tag === TAG.deliverAt) deliverAt = stored.readDoubleLE(start);
+      else if (tag === TAG.group) group = stored.toString('utf8', start, offset);
+      else if (tag === TAG.user) user = stored.toString('utf8', start, offset);
+    }
+    if (this.#lastDestination?.uri !== uri) this.#lastDestination = Destination.parse(uri);
+    const flags = stored.readUInt8(1);
+    const envelope: Envelope = {
+      id,
+      destination: this.#lastDestination,
+      durable: flags >= DURABLE_BIT,
+      priority: flags & ~DURABLE_BIT,
+      timestamp: stored.readDoubleLE(6),
+      expiresAt,
+      deliverAt,
+      group,
+      user,
+    };
+    return new Message(envelope, format, stored.subarray(headEnd));
+  }
+}

@@ -1,0 +1,200 @@
+import type { Runtime } from '../runtime.ts';
+import type { RecoveredReference } from '../store/store.ts';
+import { NO_KEY } from '../table/paged-table.ts';
+import { COLUMN, COLUMN_COUNT, failureState, Lane, STATE } from './lane.ts';
+
+// How many references of a dropped backlog are let go in one turn of the event loop.
+const DISCARD_SLICE = 10_000;
+
+export interface NewReference {
+  readonly messageId: number;
+  /** The length of the payload as it is, or would be, stored. */
+  readonly bytes: number;
+  readonly priority: number;
+  readonly persistent: boolean;
+  readonly expiresAt: number;
+  readonly notBefore: number;
+  readonly tags: string;
+}
+
+const row = new Float64Array(COLUMN_COUNT);
+
+/**
+ * Ordered references to payloads, mirrored to the store where both the message and the backlog are
+ * durable. Every queue and subscription has one, and so has each target of an open transaction.
+ * A method that takes a lane acts on that lane's current row.
+ */
+export class Backlog {
+  readonly id: number;
+  readonly durable: boolean;
+  /** Highest priority first. */
+  readonly lanes: Lane[] = [];
+  size = 0;
+  bytes = 0;
+  readonly #runtime: Runtime;
+  readonly #firstPosition: number;
+  #nextPosition: number;
+  #hasStored = false;
+
+  constructor(runtime: Runtime, id: number, durable: boolean) {
+    this.#runtime = runtime;
+    this.id = id;
+    this.durable = durable;
+    this.#firstPosition = runtime.numbers.take();
+    this.#nextPosition = this.#firstPosition;
+  }
+
+  get nextPosition(): number {
+    return this.#nextPosition;
+  }
+
+  append(reference: NewReference): void {
+    const { messageId, priority, persistent, expiresAt, notBefore, tags } = reference;
+    const position = this.#takePositions(1);
+    const stored = persistent && this.durable;
+    this.#put(
+      position,
+      reference,
+      reference.bytes,
+      (persistent ? STATE.persistent : 0) | (stored ? STATE.stored : 0),
+    );
+    if (!stored) return;
+    this.#runtime.writer.add({
+      kind: 'addReference',
+      queueId: this.id,
+      position,
+      messageId,
+      priority,
+      expiresAt,
+      failures: 0,
+      flagged: false,
+      notBefore,
+      tags,
+    });
+  }
+
+  recover(reference: RecoveredReference, flagged: boolean): void {
+    const state = STATE.persistent | STATE.stored | failureState(reference.failures, flagged);
+    this.#put(reference.position, reference, reference.payloadBytes, state);
+  }
+
+  /** Stores the row's failures, flag, not-before time and tags. */
+  update(lane: Lane, position: number): void {
+    if (!lane.is(STATE.stored)) return;
+    this.#runtime.writer.add({
+      kind: 'updateReference',
+      queueId: this.id,
+      position,
+      failures: lane.failures,
+      flagged: lane.is(STATE.flagged),
+      notBefore: lane.get(COLUMN.notBefore),
+      tags: this.tagsOf(lane),
+    });
+  }
+
+  remove(lane: Lane, position: number): void {
+    if (lane.is(STATE.stored)) this.#runtime.writer.removeReference(this.id, position);
+    this.size--;
+    this.bytes -= lane.bytes;
+    this.#release(lane);
+  }
+
+  tagsOf(lane: Lane): string {
+    return this.#runtime.tags.text(lane.get(COLUMN.tags));
+  }
+
+  /** Appends all of another backlog, with one store operation however long it is. */
+  takeAllOf(source: Backlog): void {
+    const first = source.#firstPosition;
+    const last = source.#nextPosition - 1;
+    const toFirst = this.#takePositions(last - first + 1);
+    for (const from of source.lanes.splice(0)) {
+      const to = this.#lane(from.priority);
+      for (
+        let position = from.seekAtLeast(0);
+        position !== NO_KEY;
+        position = from.seekAtLeast(position + 1)
+      ) {
+        for (let column = 0; column < COLUMN_COUNT; column++) row[column] = from.get(column);
+        to.put(toFirst + position - first, row);
+      }
+    }
+    this.size += source.size;
+    this.bytes += source.bytes;
+    if (!source.#hasStored) return;
+    this.#hasStored = true;
+    this.#runtime.writer.add({
+      kind: 'moveReferences',
+      queueId: source.id,
+      first,
+      last,
+      toQueueId: this.id,
+      toFirst,
+    });
+  }
+
+  /** Empties the backlog for good. */
+  drop(): void {
+    if (this.#hasStored) this.#runtime.writer.add({ kind: 'dropQueue', queueId: this.id });
+    this.size = 0;
+    this.bytes = 0;
+    this.#discard(this.lanes.splice(0));
+  }
+
+  #discard(lanes: readonly Lane[]): void {
+    // A stopping broker has no use for the memory, and its next start drops what was spilled.
+    if (this.#runtime.stopping) return;
+    let budget = DISCARD_SLICE;
+    for (const lane of lanes) {
+      while (lane.seekAtLeast(0) !== NO_KEY) {
+        if (budget-- === 0) {
+          this.#runtime.clock.defer(() => this.#discard(lanes));
+          return;
+        }
+        this.#release(lane);
+      }
+    }
+  }
+
+  #release(lane: Lane): void {
+    this.#runtime.payloads.release(lane.messageId, lane.is(STATE.stored));
+    this.#runtime.tags.release(lane.get(COLUMN.tags));
+    lane.remove();
+  }
+
+  /** Positions have no gaps within a run. Using up as many numbers keeps the next run's above them. */
+  #takePositions(count: number): number {
+    this.#runtime.numbers.take(count);
+    this.#nextPosition += count;
+    return this.#nextPosition - count;
+  }
+
+  #put(
+    position: number,
+    reference: Omit<NewReference, 'bytes' | 'persistent'>,
+    bytes: number,
+    state: number,
+  ): void {
+    row[COLUMN.messageId] = reference.messageId;
+    row[COLUMN.bytes] = bytes;
+    row[COLUMN.state] = state;
+    row[COLUMN.expiresAt] = reference.expiresAt;
+    row[COLUMN.notBefore] = reference.notBefore;
+    row[COLUMN.tags] = this.#runtime.tags.retain(reference.tags);
+    this.#lane(reference.priority).put(position, row);
+    this.size++;
+    this.bytes += bytes;
+    if ((state & STATE.stored) !== 0) this.#hasStored = true;
+  }
+
+  #lane(priority: number): Lane {
+    let index = 0;
+    for (const lane of this.lanes) {
+      if (lane.priority === priority) return lane;
+      if (lane.priority > priority) index++;
+    }
+    const lane = new Lane(priority);
+    this.lanes.splice(index, 0, lane);
+    return lane;
+  }
+}

@@ -1,0 +1,202 @@
+import { Alarm } from '../alarm.ts';
+import { DeferredTask } from '../deferred-task.ts';
+import type { Runtime } from '../runtime.ts';
+import { Cursor } from './cursor.ts';
+import { COLUMN, type Lane, STATE } from './lane.ts';
+import { Lease } from './lease.ts';
+import type { Queue } from './queue.ts';
+import type { Reader } from './reader.ts';
+import { decodeTags } from './tags.ts';
+
+// One run looks at this many references, or works this long, and then lets other work in.
+const SLICE_STEPS = 4096;
+const SLICE_MS = 10;
+const STEPS_BETWEEN_CLOCK_READS = 32;
+const READ_AHEAD_MESSAGES = 1024;
+const READ_AHEAD_BYTES = 1024 * 1024;
+
+/** `waiting`: for the store, which runs the dispatcher again. `paused`: the slice is used up. */
+type Turn = 'delivered' | 'caughtUp' | 'waiting' | 'paused';
+
+/** Hands a queue's messages to its consumers, in turn among those that have credit. */
+export class Dispatcher {
+  readonly readers = new Set<Reader>();
+  readonly #runtime: Runtime;
+  readonly #queue: Queue;
+  readonly #sharedCursor = new Cursor();
+  /** The readers that may have credit, in the order of their turns. */
+  readonly #ready = new Set<Reader>();
+  readonly #task: DeferredTask;
+  /** The first position of each batch that is not synced yet. Nothing from there on is delivered. */
+  readonly #barriers: number[] = [];
+  #lastBarrierBatch = 0;
+  #restAlarm: Alarm | undefined;
+  #steps = 0;
+  #startedAt = 0;
+
+  constructor(runtime: Runtime, queue: Queue) {
+    this.#runtime = runtime;
+    this.#queue = queue;
+    this.#task = new DeferredTask(runtime.clock, () => this.#run());
+  }
+
+  schedule(): void {
+    if (this.#ready.size > 0) this.#task.schedule();
+  }
+
+  wake(reader: Reader): void {
+    if (this.#ready.has(reader)) return;
+    this.#ready.add(reader);
+    this.#task.schedule();
+  }
+
+  remove(reader: Reader): void {
+    this.readers.delete(reader);
+    this.#ready.delete(reader);
+    // A resting reader may now be the only one.
+    if (this.#restAlarm !== undefined) this.schedule();
+  }
+
+  /** Holds back the position and all later ones, stored or not, until the open batch is synced. */
+  hideUntilSync(position: number): void {
+    const { writer } = this.#runtime;
+    if (this.#lastBarrierBatch === writer.batchNumber) return;
+    this.#lastBarrierBatch = writer.batchNumber;
+    this.#barriers.push(position);
+    writer.afterSync(() => {
+      this.#barriers.shift();
+      this.schedule();
+    });
+  }
+
+  /** A reference that cursors may have passed can be delivered again. */
+  offerAgain(lane: Lane, position: number): void {
+    this.#sharedCursor.revisit(lane, position);
+    for (const reader of this.readers) {
+      if (!reader.recipient.isBrowser) reader.ownCursor?.revisit(lane, position);
+    }
+    this.schedule();
+  }
+
+  stop(): void {
+    this.#ready.clear();
+    this.#restAlarm?.cancel();
+  }
+
+  get #visibleBefore(): number {
+    return this.#barriers.length > 0 ? (this.#barriers[0] as number) : Number.POSITIVE_INFINITY;
+  }
+
+  #run(): void {
+    if (this.#runtime.stopping) return;
+    this.#steps = 0;
+    this.#startedAt = this.#runtime.clock.now();
+    // A reader that has had its turn rejoins at the back, where this loop meets it again.
+    for (const reader of this.#ready) {
+      if (!reader.recipient.canTake()) {
+        this.#ready.delete(reader);
+        continue;
+      }
+      let turn = this.#serve(reader);
+      while (turn === 'delivered' && this.#isAlone(reader)) turn = this.#serve(reader);
+      if (turn === 'caughtUp') reader.recipient.caughtUp(reader);
+      else if (turn !== 'waiting' && this.#ready.delete(reader)) this.#ready.add(reader);
+      if (turn === 'paused') {
+        this.#task.schedule();
+        return;
+      }
+    }
+  }
+
+  #isAlone(reader: Reader): boolean {
+    return this.#ready.size === 1 && reader.recipient.canTake();
+  }
+
+  #serve(reader: Reader): Turn {
+    if (reader.restsUntil !== 0 && this.#givesWay(reader)) return 'caughtUp';
+    const cursor = reader.ownCursor ?? this.#sharedCursor;
+    for (;;) {
+      if (this.#isSliceOver()) return 'paused';
+      const lane = cursor.peek(this.#queue.backlog.lanes, this.#visibleBefore);
+      if (lane === undefined) return 'caughtUp';
+      const expiresAt = lane.get(COLUMN.expiresAt);
+      if (expiresAt !== 0 && expiresAt <= this.#startedAt) {
+        this.#queue.expire(lane, cursor.position);
+      } else if (!isOffered(lane, reader) || reader.rejected?.has(cursor.position)) {
+        cursor.advance(lane);
+      } else {
+        const turn = this.#offer(reader, cursor, lane);
+        if (turn !== undefined) return turn;
+      }
+    }
+  }
+
+  /** Gives nothing if the reader's selector passes the message over. */
+  #offer(reader: Reader, cursor: Cursor, lane: Lane): Turn | undefined {
+    const queue = this.#queue;
+    const { recipient } = reader;
+    const message = this.#runtime.payloads.get(lane.messageId);
+    if (message === undefined) {
+      if (!cursor.isLoading) this.#readAhead(reader, cursor, lane);
+      return 'waiting';
+    }
+    const { deadLetter } = decodeTags(queue.backlog.tagsOf(lane));
+    const expiresAt = queue.isDeadLetterQueue || deadLetter !== undefined ? 0 : message.envelope.expiresAt;
+    const lease = new Lease(reader, lane, cursor.position, expiresAt, deadLetter);
+    if (recipient.selector?.matches(message, lease) === false) {
+      cursor.advance(lane);
+      return undefined;
+    }
+    if (!recipient.isBrowser && !queue.take(lease)) return 'waiting';
+    cursor.advance(lane);
+    recipient.take(lease, message);
+    return 'delivered';
+  }
+
+  #readAhead(reader: Reader, cursor: Cursor, lane: Lane): void {
+    const { limits, payloads } = this.#runtime;
+    const { position } = cursor;
+    const messageId = lane.messageId;
+    const messageIds: number[] = [];
+    let bytesLeft = Math.min(READ_AHEAD_BYTES, limits.cacheBytes / 8);
+    let stepsLeft = READ_AHEAD_MESSAGES;
+    cursor.lookAhead(lane, this.#visibleBefore, () => {
+      if (isOffered(lane, reader) && payloads.get(lane.messageId) === undefined) {
+        bytesLeft -= lane.bytes;
+        if (bytesLeft < 0 && messageIds.length > 0) return false;
+        messageIds.push(lane.messageId);
+      }
+      return --stepsLeft > 0;
+    });
+    cursor.isLoading = true;
+    payloads.load(messageIds, (missing) => {
+      cursor.isLoading = false;
+      if (missing.includes(messageId)) this.#queue.discardDamaged(reader, lane, position);
+      // Not deferred: the cache may evict these messages as soon as this turn ends.
+      this.#run();
+    });
+  }
+
+  #givesWay(reader: Reader): boolean {
+    const now = this.#startedAt;
+    if (reader.restsUntil <= now) reader.restsUntil = 0;
+    if (reader.restsUntil === 0) return false;
+    for (const other of this.readers) {
+      if (other.restsUntil > now || other.recipient.isBrowser) continue;
+      this.#restAlarm ??= new Alarm(this.#runtime.clock, () => this.schedule());
+      this.#restAlarm.ringBy(reader.restsUntil);
+      return true;
+    }
+    return false;
+  }
+
+  #isSliceOver(): boolean {
+    if (++this.#steps % STEPS_BETWEEN_CLOCK_READS !== 0) return false;
+    return this.#steps >= SLICE_STEPS || this.#runtime.clock.now() - this.#startedAt >= SLICE_MS;
+  }
+}
+
+/** As in ActiveMQ, a browser also sees what consumers hold unacknowledged, but not what is delayed. */
+function isOffered(lane: Lane, reader: Reader): boolean {
+  return lane.get(COLUMN.notBefore) === 0 && (reader.recipient.isBrowser || !lane.is(STATE.taken));
+}

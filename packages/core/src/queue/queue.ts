@@ -1,0 +1,293 @@
+import type { Outcome } from '../commands.ts';
+import { Vacancy } from '../flow/vacancy.ts';
+import type { Loss } from '../losses.ts';
+import { deadLetterQueueOf, type Policy, redeliveryDelayMs } from '../policy.ts';
+import type { Destination } from '../routing/destination.ts';
+import type { Runtime } from '../runtime.ts';
+import type { RecoveredReference } from '../store/store.ts';
+import { NO_KEY } from '../table/paged-table.ts';
+import { AckTimer } from './ack-timer.ts';
+import { Backlog, type NewReference } from './backlog.ts';
+import { DeliveryMark, markKey } from './delivery-mark.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { COLUMN, FAILURES_MAX, type Lane, STATE } from './lane.ts';
+import type { Lease } from './lease.ts';
+import { Reader, type Recipient } from './reader.ts';
+import { Sweeper, type Swept } from './sweeper.ts';
+import { decodeTags, encodeTags } from './tags.ts';
+
+const CAUSE_LENGTH_MAX = 256;
+
+export interface QueueOptions {
+  readonly id: number;
+  /** The queue's own name, or the topic of a subscription. */
+  readonly destination: Destination;
+  readonly durable: boolean;
+  readonly subscriptionName?: string | undefined;
+  readonly deadLetterQueue: (name: Destination) => Queue;
+}
+
+/** `interrupted`: perhaps seen, but not at fault, so it is flagged and not counted. */
+export type Settlement = Outcome | 'interrupted';
+
+/**
+ * The one mechanism behind queues, subscriptions and dead-letter queues: a backlog, its consumers,
+ * and what its policy does to each message. A method that takes a lane acts on its current row.
+ */
+export class Queue implements Swept {
+  readonly destination: Destination;
+  readonly isDeadLetterQueue: boolean;
+  readonly backlog: Backlog;
+  readonly dispatcher: Dispatcher;
+  readonly vacancy: Vacancy;
+  readonly mark: DeliveryMark;
+  isDeleted = false;
+  readonly #runtime: Runtime;
+  readonly #options: QueueOptions;
+  readonly #policy: Policy;
+  /** A non-durable subscription must not hold up its publishers, so it drops messages instead. */
+  readonly #dropsOldest: boolean;
+  readonly #sweeper: Sweeper;
+  readonly #ackTimer: AckTimer | undefined;
+  #deadLetterQueue: Queue | undefined;
+  #takenCount = 0;
+  #takenBytes = 0;
+  /** Every reference below this position is taken. */
+  #oldestWaiting = 0;
+
+  constructor(runtime: Runtime, options: QueueOptions) {
+    const { clock, policies, writer } = runtime;
+    this.#runtime = runtime;
+    this.#options = options;
+    this.destination = options.destination;
+    this.isDeadLetterQueue = policies.isDeadLetterQueue(options.destination);
+    this.#policy = policies.of(options.destination);
+    this.#dropsOldest = options.destination.isTopic && !options.durable;
+    this.backlog = new Backlog(runtime, options.id, options.durable);
+    this.dispatcher = new Dispatcher(runtime, this);
+    this.vacancy = new Vacancy(clock, () => !this.isFull);
+    this.mark = new DeliveryMark(writer, options.id, () => this.dispatcher.schedule());
+    this.#sweeper = new Sweeper(clock, this.backlog.lanes, this);
+    if (this.#policy.ackTimeoutMs > 0) {
+      this.#ackTimer = new AckTimer(clock, this.#policy.ackTimeoutMs, (lease) => this.#timeOut(lease));
+    }
+  }
+
+  get isFull(): boolean {
+    const { size, bytes } = this.backlog;
+    return !this.#dropsOldest && (size >= this.#policy.messagesMax || bytes >= this.#policy.bytesMax);
+  }
+
+  /** It has a consumer, or a transaction still holds one of its messages. */
+  get isInUse(): boolean {
+    return this.dispatcher.readers.size > 0 || this.#takenCount > 0;
+  }
+
+  /** With `awaitsSync`, the message is not delivered until the open batch is synced. */
+  enqueue(reference: NewReference, awaitsSync: boolean): void {
+    const position = this.backlog.nextPosition;
+    this.backlog.append(reference);
+    this.#sweeper.note(reference.expiresAt);
+    this.#sweeper.note(reference.notBefore);
+    this.#arrived(position, awaitsSync);
+  }
+
+  /** Appends the references that a transaction gathered. */
+  enqueueAll(staged: Backlog, awaitsSync: boolean): void {
+    const position = this.backlog.nextPosition;
+    this.backlog.takeAllOf(staged);
+    this.#sweeper.noteAll();
+    this.#arrived(position, awaitsSync);
+  }
+
+  recover(reference: RecoveredReference, now: number): void {
+    this.backlog.recover(reference, this.mark.flags(reference, now) || reference.flagged);
+  }
+
+  finishRecovery(): void {
+    this.mark.retract();
+    this.#sweeper.noteAll();
+  }
+
+  addReader(recipient: Recipient): Reader {
+    const reader = new Reader(this, recipient);
+    this.dispatcher.readers.add(reader);
+    return reader;
+  }
+
+  removeReader(reader: Reader): void {
+    this.dispatcher.remove(reader);
+    if (!this.isInUse) this.mark.retract();
+  }
+
+  /** Takes the lease's reference, which is the current row, unless it must wait for the mark. */
+  take(lease: Lease): boolean {
+    const { lane, position, reader } = lease;
+    if (lane.is(STATE.stored) && !this.mark.covers(lane.priority, position, reader.recipient.window))
+      return false;
+    lane.mark(STATE.taken, true);
+    // It cannot expire while a consumer has it. The lease keeps the time for its return.
+    lane.set(COLUMN.expiresAt, 0);
+    this.#takenCount++;
+    this.#takenBytes += lane.bytes;
+    this.#ackTimer?.start(lease);
+    return true;
+  }
+
+  /** The consumer has answered, in a transaction, so the ack timeout no longer applies. */
+  hold(lease: Lease): void {
+    this.#ackTimer?.cancel(lease);
+  }
+
+  settle(lease: Lease, settlement: Settlement, cause?: string): void {
+    const { lane, position } = lease;
+    if (this.isDeleted || !lane.seek(position)) return;
+    this.#ackTimer?.cancel(lease);
+    this.#takenCount--;
+    this.#takenBytes -= lane.bytes;
+    if (settlement === 'accepted') this.#remove(lane, position);
+    else if (settlement === 'released') this.#putBack(lease);
+    else this.#settleSeen(lease, settlement, cause);
+    if (!this.isInUse) this.mark.retract();
+  }
+
+  expire(lane: Lane, position: number): void {
+    if (this.isDeadLetterQueue) {
+      lane.set(COLUMN.expiresAt, 0);
+    } else if (this.destination.kind === 'queue' && lane.is(STATE.persistent)) {
+      this.#runtime.losses.count('expired', this.destination.uri);
+      this.#deadLetter(lane, position, 'expired');
+    } else {
+      this.#lose(lane, position, 'expired');
+    }
+  }
+
+  becomeDue(lane: Lane, position: number): void {
+    lane.set(COLUMN.notBefore, 0);
+    this.dispatcher.offerAgain(lane, position);
+  }
+
+  /** The store has no intact payload for a reference, which a reader was about to get. */
+  discardDamaged(reader: Reader, lane: Lane, position: number): void {
+    if (this.isDeleted || this.#runtime.stopping || !lane.seek(position)) return;
+    // A consumer that got the message while it was cached may still accept it.
+    if (lane.is(STATE.taken)) reader.reject(position);
+    else this.#lose(lane, position, 'damaged');
+  }
+
+  /** Its consumers must be closed first. */
+  delete(): void {
+    this.isDeleted = true;
+    this.stop();
+    if (this.backlog.durable) this.#runtime.writer.deleteRecord(markKey(this.backlog.id));
+    this.backlog.drop();
+    this.vacancy.notify();
+  }
+
+  stop(): void {
+    this.dispatcher.stop();
+    this.#sweeper.stop();
+    this.#ackTimer?.stop();
+  }
+
+  #arrived(position: number, awaitsSync: boolean): void {
+    if (awaitsSync) this.dispatcher.hideUntilSync(position);
+    else this.dispatcher.schedule();
+    if (this.#dropsOldest) while (this.#overflows()) this.#dropOldest();
+  }
+
+  #settleSeen(
+    lease: Lease,
+    settlement: 'interrupted' | 'failed' | 'rejected',
+    cause: string | undefined,
+  ): void {
+    const { lane, position } = lease;
+    const failures = Math.min(lane.failures + (settlement === 'interrupted' ? 0 : 1), FAILURES_MAX);
+    const isDeadLetter = this.isDeadLetterQueue || lease.deadLetter !== undefined;
+    if (!isDeadLetter && settlement === 'rejected') {
+      // Clients reject a message that expired in their buffer, and it should end as if it had here.
+      if (lease.expiresAt !== 0 && lease.expiresAt <= this.#runtime.clock.now()) this.expire(lane, position);
+      else this.#deadLetter(lane, position, cause ? `rejected: ${cause}` : 'rejected');
+    } else if (!isDeadLetter && settlement === 'failed' && failures > this.#policy.redeliveriesMax) {
+      this.#deadLetter(lane, position, `failed ${failures} ${failures === 1 ? 'delivery' : 'deliveries'}`);
+    } else {
+      if (settlement === 'rejected') lease.reader.reject(position);
+      const delayMs = settlement === 'failed' ? redeliveryDelayMs(this.#policy, failures) : 0;
+      if (delayMs > 0) lane.set(COLUMN.notBefore, this.#runtime.clock.now() + delayMs);
+      lane.markSeen(failures);
+      this.backlog.update(lane, position);
+      this.#putBack(lease);
+    }
+  }
+
+  #putBack({ lane, position, expiresAt }: Lease): void {
+    lane.mark(STATE.taken, false);
+    lane.set(COLUMN.expiresAt, expiresAt);
+    this.#oldestWaiting = Math.min(this.#oldestWaiting, position);
+    this.#sweeper.note(expiresAt);
+    this.#sweeper.note(lane.get(COLUMN.notBefore));
+    this.dispatcher.offerAgain(lane, position);
+  }
+
+  #timeOut(lease: Lease): void {
+    lease.reader.restsUntil = this.#runtime.clock.now() + this.#policy.ackTimeoutMs;
+    this.settle(lease, 'failed');
+    lease.reader.recipient.revoke(lease);
+  }
+
+  /** The new reference and the removal of the old one share a batch, so the move is atomic. */
+  #deadLetter(lane: Lane, position: number, cause: string): void {
+    if (this.#deadLetterQueue?.isDeleted !== false) {
+      this.#deadLetterQueue = this.#options.deadLetterQueue(
+        deadLetterQueueOf(this.destination, this.#policy),
+      );
+    }
+    const { messageId, bytes, priority } = lane;
+    const persistent = lane.is(STATE.persistent);
+    const tags = encodeTags({
+      ...decodeTags(this.backlog.tagsOf(lane)),
+      deadLetter: {
+        cause: cause.slice(0, CAUSE_LENGTH_MAX),
+        origin: this.destination.uri,
+        subscription: this.#options.subscriptionName,
+      },
+    });
+    this.#runtime.payloads.retain(messageId, lane.is(STATE.stored), persistent);
+    const reference = { messageId, bytes, priority, persistent, expiresAt: 0, notBefore: 0, tags };
+    this.#deadLetterQueue.enqueue(reference, persistent);
+    this.#lose(lane, position, 'deadLettered');
+  }
+
+  #overflows(): boolean {
+    const waiting = this.backlog.size - this.#takenCount;
+    const bytesMax = Math.min(this.#policy.bytesMax, this.#runtime.limits.subscriptionBytes);
+    return (
+      waiting > 1 && (waiting > this.#policy.messagesMax || this.backlog.bytes - this.#takenBytes > bytesMax)
+    );
+  }
+
+  #dropOldest(): void {
+    let oldestLane: Lane | undefined;
+    let oldest = Number.POSITIVE_INFINITY;
+    for (const lane of this.backlog.lanes) {
+      let position = lane.seekAtLeast(this.#oldestWaiting);
+      while (position !== NO_KEY && position < oldest && lane.is(STATE.taken))
+        position = lane.seekAtLeast(position + 1);
+      if (position === NO_KEY || position >= oldest) continue;
+      oldestLane = lane;
+      oldest = position;
+    }
+    this.#oldestWaiting = oldest;
+    this.#lose(oldestLane as Lane, oldest, 'dropped');
+  }
+
+  #lose(lane: Lane, position: number, loss: Loss): void {
+    this.#runtime.losses.count(loss, this.destination.uri);
+    this.#remove(lane, position);
+  }
+
+  #remove(lane: Lane, position: number): void {
+    this.backlog.remove(lane, position);
+    this.vacancy.notify();
+  }
+}

@@ -1,0 +1,43 @@
+import type { Message } from '../message/message.ts';
+import type { Selector } from '../selector/selector.ts';
+import { Cursor } from './cursor.ts';
+import type { Lease } from './lease.ts';
+import type { Queue } from './queue.ts';
+
+/** What a queue needs of a consumer. */
+export interface Recipient {
+  readonly isBrowser: boolean;
+  readonly selector: Selector | undefined;
+  /** Its credit and its unsettled deliveries together. */
+  readonly window: number;
+  /** After false, it wakes its readers when that changes. */
+  canTake(): boolean;
+  take(lease: Lease, message: Message): void;
+  /** The queue has nothing more for it now. */
+  caughtUp(reader: Reader): void;
+  revoke(lease: Lease): void;
+}
+
+/** One consumer's place at one queue. A wildcard consumer has one for each queue that matches. */
+export class Reader {
+  readonly queue: Queue;
+  readonly recipient: Recipient;
+  /** Readers that take any message share their queue's cursor. */
+  ownCursor: Cursor | undefined;
+  /** Until this time it gives way to other consumers, because it let an ack time out. */
+  restsUntil = 0;
+  /** The positions that it is not offered again, such as the dead letters that it rejected. */
+  rejected: Set<number> | undefined;
+
+  constructor(queue: Queue, recipient: Recipient) {
+    this.queue = queue;
+    this.recipient = recipient;
+    if (recipient.isBrowser || recipient.selector !== undefined) this.ownCursor = new Cursor();
+  }
+
+  reject(position: number): void {
+    this.ownCursor ??= new Cursor();
+    this.rejected ??= new Set();
+    this.rejected.add(position);
+  }
+}

@@ -1,0 +1,87 @@
+import { BrokerError, quote } from '../errors.ts';
+import { Queue, type QueueOptions } from '../queue/queue.ts';
+import type { Runtime } from '../runtime.ts';
+import { Destination } from './destination.ts';
+import { patternMatches, WildcardTrie } from './wildcard-trie.ts';
+
+export const QUEUE_RECORD_PREFIX = 'queue/';
+
+export interface QueueRecord {
+  readonly name: string;
+}
+
+type Watcher = (queue: Queue) => void;
+
+/** The named queues. Each appears on first use, and is stored even while it is empty. */
+export class Queues {
+  readonly #runtime: Runtime;
+  readonly #byName = new Map<string, Queue>();
+  readonly #watchers = new WildcardTrie<Watcher>();
+  /** Temporary destinations count against the same limit. */
+  temporaryCount = 0;
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+  }
+
+  get all(): Iterable<Queue> {
+    return this.#byName.values();
+  }
+
+  get size(): number {
+    return this.#byName.size;
+  }
+
+  open(destination: Destination): Queue {
+    const queue = this.#byName.get(destination.name);
+    if (queue !== undefined) return queue;
+    this.checkRoomFor(destination);
+    return this.#create(destination);
+  }
+
+  checkRoomFor(destination: Destination): void {
+    const limit = this.#runtime.limits.destinations;
+    if (this.#byName.size + this.temporaryCount < limit) return;
+    throw new BrokerError(
+      'LIMIT_EXCEEDED',
+      `Cannot create ${quote(destination.uri)}: the limit is ${limit} destinations`,
+    );
+  }
+
+  recover(id: number, { name }: QueueRecord): Queue {
+    return this.#add(id, new Destination('queue', name));
+  }
+
+  /** Tells of every queue that matches, now and when it appears, until the result is called. */
+  watch(pattern: Destination, watcher: Watcher): () => void {
+    for (const queue of this.#byName.values()) {
+      if (patternMatches(pattern.segments, queue.destination.segments)) watcher(queue);
+    }
+    this.#watchers.add(pattern.segments, watcher);
+    return () => this.#watchers.delete(pattern.segments, watcher);
+  }
+
+  /** Makes a queue that has no name here, for a subscription or a temporary destination. */
+  build(options: Omit<QueueOptions, 'deadLetterQueue'>): Queue {
+    return new Queue(this.#runtime, { ...options, deadLetterQueue: this.#deadLetterQueue });
+  }
+
+  // A dead letter must have somewhere to go, so the limit on destinations does not apply.
+  readonly #deadLetterQueue = (destination: Destination): Queue =>
+    this.#byName.get(destination.name) ?? this.#create(destination);
+
+  #create(destination: Destination): Queue {
+    const id = this.#runtime.numbers.take();
+    this.#runtime.writer.putRecord(QUEUE_RECORD_PREFIX + id, {
+      name: destination.name,
+    } satisfies QueueRecord);
+    return this.#add(id, destination);
+  }
+
+  #add(id: number, destination: Destination): Queue {
+    const queue = this.build({ id, destination, durable: true });
+    this.#byName.set(destination.name, queue);
+    for (const watcher of this.#watchers.match(destination.segments)) watcher(queue);
+    return queue;
+  }
+}

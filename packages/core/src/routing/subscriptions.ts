@@ -1,0 +1,205 @@
+import type { SubscriptionDefinition, SubscriptionName } from '../commands.ts';
+import { BrokerError, quote } from '../errors.ts';
+import type { Message } from '../message/message.ts';
+import type { Queue } from '../queue/queue.ts';
+import type { Runtime } from '../runtime.ts';
+import { compileSelector, type Selector } from '../selector/selector.ts';
+import { Destination, NAME_BYTES_MAX } from './destination.ts';
+import type { Queues } from './queues.ts';
+import { WildcardTrie } from './wildcard-trie.ts';
+
+export const SUBSCRIPTION_RECORD_PREFIX = 'subscription/';
+
+export interface SubscriptionRecord {
+  /** Absent for a global one. */
+  readonly clientId?: string | undefined;
+  readonly name: string;
+  readonly shared: boolean;
+  readonly topic: string;
+  readonly selector?: string | undefined;
+  readonly noLocal: boolean;
+}
+
+/** A connection, as far as routing cares. */
+export interface Client {
+  readonly clientId: string | undefined;
+}
+
+/** A queue that topics are routed to. */
+export interface Subscription {
+  /** Absent for a private one. */
+  readonly key: string | undefined;
+  readonly definition: SubscriptionDefinition;
+  readonly selector: Selector | undefined;
+  readonly creator: Client;
+  readonly queue: Queue;
+}
+
+// JMS 2.0, 8.3: durable and non-durable subscriptions have separate name spaces.
+function keyOf({ clientId }: Client, { name, global }: SubscriptionName, durable: boolean): string {
+  return JSON.stringify([durable, global ? null : clientId, name]);
+}
+
+function isSameRoute(a: SubscriptionDefinition, b: SubscriptionDefinition): boolean {
+  return a.destination.uri === b.destination.uri && a.selector === b.selector && !a.noLocal === !b.noLocal;
+}
+
+function inUse(name: string, reason: string): BrokerError {
+  return new BrokerError('SUBSCRIPTION_IN_USE', `The subscription ${quote(name)} ${reason}`);
+}
+
+function checkNamed({ destination, noLocal, subscription }: SubscriptionDefinition, client: Client): void {
+  if (subscription === undefined) return;
+  const refuse = (reason: string): never => {
+    throw new BrokerError('INVALID_SUBSCRIPTION', `The subscription ${quote(subscription.name)} ${reason}`);
+  };
+  if (Buffer.byteLength(subscription.name) > NAME_BYTES_MAX)
+    refuse(`has a name of over ${NAME_BYTES_MAX} bytes`);
+  if (!subscription.global && client.clientId === undefined) refuse('needs a client id');
+  if (subscription.global && !subscription.shared) refuse('must be shared, as it has no client id');
+  if (subscription.shared && noLocal) refuse('cannot be both shared and no-local');
+  if (subscription.durable && destination.isTemporary) refuse('cannot be durable, as its topic is temporary');
+}
+
+/** Every subscription, and the routes from topics to them. */
+export class Subscriptions {
+  readonly #runtime: Runtime;
+  readonly #queues: Queues;
+  readonly #all = new Set<Subscription>();
+  readonly #named = new Map<string, Subscription>();
+  readonly #topicRoutes = new WildcardTrie<Subscription>();
+  // Kept apart, so that no wildcard can listen to another connection's replies.
+  readonly #temporaryRoutes = new WildcardTrie<Subscription>();
+
+  constructor(runtime: Runtime, queues: Queues) {
+    this.#runtime = runtime;
+    this.#queues = queues;
+  }
+
+  get all(): ReadonlySet<Subscription> {
+    return this.#all;
+  }
+
+  match(message: Message, publisher: Client): Queue[] {
+    const { destination } = message.envelope;
+    const queues: Queue[] = [];
+    for (const subscription of this.#routesOf(destination).match(destination.segments)) {
+      if (subscription.definition.noLocal && isLocal(subscription, publisher)) continue;
+      if (subscription.selector?.matches(message) !== false) queues.push(subscription.queue);
+    }
+    return queues;
+  }
+
+  /** Finds or makes the subscription for a new consumer. */
+  open(definition: SubscriptionDefinition, selector: Selector | undefined, client: Client): Subscription {
+    checkNamed(definition, client);
+    const named = definition.subscription;
+    const existing = named && this.#named.get(keyOf(client, named, named.durable));
+    if (named !== undefined && existing !== undefined) {
+      if (existing.definition.subscription?.shared !== named.shared) {
+        throw inUse(named.name, `exists, and is ${named.shared ? 'not shared' : 'shared'}`);
+      }
+      const hasConsumer = existing.queue.dispatcher.readers.size > 0;
+      if (hasConsumer && !named.shared) throw inUse(named.name, 'already has a consumer');
+      if (isSameRoute(existing.definition, definition)) return existing;
+      if (existing.queue.isInUse) throw inUse(named.name, 'is in use with another topic or selector');
+      // JMS 2.0, 8.3.3: a change is an unsubscribe followed by a new subscription.
+      this.#delete(existing);
+    }
+    return this.#create(definition, selector, client);
+  }
+
+  /** Only a durable subscription outlives its last consumer. */
+  consumerLeft(subscription: Subscription): void {
+    const { queue } = subscription;
+    if (!queue.backlog.durable && queue.dispatcher.readers.size === 0) this.#delete(subscription);
+  }
+
+  findDurable(client: Client, name: SubscriptionName): Subscription | undefined {
+    if (!name.global && client.clientId === undefined) return undefined;
+    return this.#named.get(keyOf(client, name, true));
+  }
+
+  unsubscribe(client: Client, name: SubscriptionName): void {
+    const subscription = this.findDurable(client, name);
+    if (subscription === undefined) {
+      throw new BrokerError('SUBSCRIPTION_NOT_FOUND', `There is no durable subscription ${quote(name.name)}`);
+    }
+    if (subscription.queue.isInUse) throw inUse(name.name, 'has a consumer or unacknowledged messages');
+    this.#delete(subscription);
+  }
+
+  recover(id: number, { clientId, name, shared, topic, selector, noLocal }: SubscriptionRecord): Queue {
+    const subscription = { name, global: clientId === undefined, durable: true, shared };
+    const definition = { destination: new Destination('topic', topic), selector, noLocal, subscription };
+    // It was within the limits when it was made, and lower ones must not lock its messages in.
+    const unlimited = { lengthMax: Number.POSITIVE_INFINITY, depthMax: Number.POSITIVE_INFINITY };
+    const compiled = selector === undefined ? undefined : compileSelector(selector, unlimited);
+    return this.#add(id, definition, compiled, { clientId }).queue;
+  }
+
+  #create(definition: SubscriptionDefinition, selector: Selector | undefined, client: Client): Subscription {
+    const { limits, numbers, writer } = this.#runtime;
+    if (this.#all.size >= limits.subscriptions) {
+      throw new BrokerError(
+        'LIMIT_EXCEEDED',
+        `The limit of ${limits.subscriptions} subscriptions is reached`,
+      );
+    }
+    const id = numbers.take();
+    const named = definition.subscription;
+    if (named?.durable) {
+      writer.putRecord(SUBSCRIPTION_RECORD_PREFIX + id, {
+        clientId: named.global ? undefined : client.clientId,
+        name: named.name,
+        shared: named.shared,
+        topic: definition.destination.name,
+        selector: definition.selector,
+        noLocal: definition.noLocal === true,
+      } satisfies SubscriptionRecord);
+    }
+    // A durable subscription outlives the connection, so it must not keep it in memory.
+    return this.#add(id, definition, selector, named?.durable ? { clientId: client.clientId } : client);
+  }
+
+  #add(
+    id: number,
+    definition: SubscriptionDefinition,
+    selector: Selector | undefined,
+    creator: Client,
+  ): Subscription {
+    const { destination, subscription: named } = definition;
+    const durable = named?.durable === true;
+    const queue = this.#queues.build({ id, destination, durable, subscriptionName: named?.name });
+    const subscription = {
+      key: named && keyOf(creator, named, durable),
+      definition,
+      selector,
+      creator,
+      queue,
+    };
+    this.#all.add(subscription);
+    if (subscription.key !== undefined) this.#named.set(subscription.key, subscription);
+    this.#routesOf(destination).add(destination.segments, subscription);
+    return subscription;
+  }
+
+  #delete(subscription: Subscription): void {
+    const { key, queue } = subscription;
+    this.#all.delete(subscription);
+    if (key !== undefined) this.#named.delete(key);
+    this.#routesOf(queue.destination).delete(queue.destination.segments, subscription);
+    if (queue.backlog.durable)
+      this.#runtime.writer.deleteRecord(SUBSCRIPTION_RECORD_PREFIX + queue.backlog.id);
+    queue.delete();
+  }
+
+  #routesOf(destination: Destination): WildcardTrie<Subscription> {
+    return destination.isTemporary ? this.#temporaryRoutes : this.#topicRoutes;
+  }
+}
+
+// JMS 2.0, 8.3.3: for a durable subscription, no-local covers every connection with its client id.
+function isLocal({ creator, queue }: Subscription, publisher: Client): boolean {
+  return queue.backlog.durable ? creator.clientId === publisher.clientId : creator === publisher;
+}

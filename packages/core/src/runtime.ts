@@ -1,0 +1,29 @@
+import type { Clock } from './clock.ts';
+import type { Vacancy } from './flow/vacancy.ts';
+import type { Limits } from './limits.ts';
+import type { Log } from './log.ts';
+import type { Losses } from './losses.ts';
+import type { MemoryBudget } from './memory-budget.ts';
+import type { PayloadCache } from './message/payload-cache.ts';
+import type { Policies } from './policy.ts';
+import type { Numbers } from './store/numbers.ts';
+import type { StoreWriter } from './store/store-writer.ts';
+import type { StringPool } from './table/string-pool.ts';
+
+/** What all the parts of one broker share. */
+export interface Runtime {
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly limits: Limits;
+  readonly policies: Policies;
+  readonly memory: MemoryBudget;
+  readonly writer: StoreWriter;
+  readonly numbers: Numbers;
+  readonly payloads: PayloadCache;
+  /** Where sends wait for the store or the cache. */
+  readonly storeVacancy: Vacancy;
+  readonly tags: StringPool;
+  readonly losses: Losses;
+  /** Once set, nothing more is taken in or delivered. */
+  stopping: boolean;
+}

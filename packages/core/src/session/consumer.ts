@@ -1,0 +1,203 @@
+import type {
+  Consumer,
+  ConsumerSink,
+  Delivery,
+  Outcome,
+  SettleOptions,
+  SubscribeRequest,
+  UnsettledFate,
+} from '../commands.ts';
+import { BrokerError } from '../errors.ts';
+import { callGuarded } from '../log.ts';
+import type { Message } from '../message/message.ts';
+import type { Lease } from '../queue/lease.ts';
+import type { Queue } from '../queue/queue.ts';
+import type { Reader, Recipient } from '../queue/reader.ts';
+import type { Destination } from '../routing/destination.ts';
+import type { Runtime } from '../runtime.ts';
+import type { Selector } from '../selector/selector.ts';
+import { ended, type LocalTransaction } from './transaction.ts';
+
+/** `interrupted`: the broker is at fault, so all are flagged and none is counted. */
+export type Fate = UnsettledFate | 'interrupted';
+
+interface Drain {
+  readonly done: () => void;
+  /** The readers that may have more. Absent until earlier writes are synced, and so visible. */
+  behind: Set<Reader> | undefined;
+}
+
+/** One consumer's credit and unsettled deliveries, over all the queues that it reads. */
+export class QueueConsumer implements Consumer, Recipient {
+  readonly destination: Destination;
+  readonly isBrowser: boolean;
+  readonly selector: Selector | undefined;
+  credit = 0;
+  isClosed = false;
+  readonly #runtime: Runtime;
+  readonly #sink: ConsumerSink;
+  readonly #onClose: () => void;
+  readonly #awaitsOutcomes: boolean;
+  readonly #readers = new Set<Reader>();
+  readonly #unsettled = new Set<Lease>();
+  #deliveries = 0;
+  #drain: Drain | undefined;
+
+  constructor(
+    runtime: Runtime,
+    { destination, mode = 'acknowledged' }: SubscribeRequest,
+    selector: Selector | undefined,
+    sink: ConsumerSink,
+    onClose: () => void,
+  ) {
+    this.#runtime = runtime;
+    this.destination = destination;
+    this.isBrowser = mode === 'browse' && !destination.isTopic;
+    this.selector = selector;
+    this.#awaitsOutcomes = mode === 'acknowledged';
+    this.#sink = sink;
+    this.#onClose = onClose;
+  }
+
+  get window(): number {
+    return this.credit + this.#unsettled.size;
+  }
+
+  read(queue: Queue): void {
+    const reader = queue.addReader(this);
+    this.#readers.add(reader);
+    if (this.credit > 0) queue.dispatcher.wake(reader);
+  }
+
+  setCredit(credit: number): void {
+    if (this.isClosed) return;
+    this.#drain = undefined;
+    this.credit = Math.max(credit, 0);
+    this.wake();
+  }
+
+  drain(done: () => void): void {
+    if (this.isClosed) return;
+    const drain: Drain = { done, behind: undefined };
+    this.#drain = drain;
+    this.#runtime.writer.afterSync(() => {
+      if (this.#drain !== drain) return;
+      drain.behind = new Set(this.#readers);
+      for (const { queue } of this.#readers) queue.dispatcher.schedule();
+      this.wake();
+      this.#finishDrainIfDone();
+    });
+  }
+
+  wake(): void {
+    if (this.credit === 0) return;
+    for (const reader of this.#readers) reader.queue.dispatcher.wake(reader);
+  }
+
+  canTake(): boolean {
+    return this.#wantsMore && this.#sink.isWritable();
+  }
+
+  take(lease: Lease, message: Message): void {
+    const { reader } = lease;
+    this.credit--;
+    lease.sequence = this.#deliveries++;
+    if (this.#awaitsOutcomes) this.#unsettled.add(lease);
+    // The queue that was just served is woken last, so that a busy one cannot take all the credit.
+    if (this.#readers.size > 1 && this.#readers.delete(reader)) this.#readers.add(reader);
+    let outcome: Outcome = 'accepted';
+    try {
+      this.#sink.deliver(lease, message);
+    } catch (error) {
+      outcome = 'failed';
+      this.#runtime.log.error({ err: error, destination: this.destination.uri }, 'delivery failed');
+      this.end(new BrokerError('INTERNAL', 'A message could not be delivered'), 'seen');
+    }
+    if (!this.#awaitsOutcomes && !this.isBrowser) reader.queue.settle(lease, outcome);
+    if (this.#drain !== undefined) this.#finishDrainIfDone();
+  }
+
+  caughtUp(reader: Reader): void {
+    if (this.#drain?.behind?.delete(reader)) this.#finishDrainIfDone();
+  }
+
+  revoke(lease: Lease): void {
+    lease.isRevoked = true;
+    this.#forget(lease);
+    callGuarded(this.#runtime.log, () => this.#sink.revoked(lease));
+  }
+
+  settle(delivery: Delivery, outcome: Outcome, options?: SettleOptions): void {
+    const lease = delivery as Lease;
+    const { reader } = lease;
+    const transaction = options?.transaction as LocalTransaction | undefined;
+    if (transaction?.isOpen === false) throw ended();
+    if (reader.restsUntil !== 0) {
+      reader.restsUntil = 0;
+      reader.queue.dispatcher.schedule();
+    }
+    if (!this.#forget(lease)) {
+      // Another consumer may have the message by now, so the work must not be committed too.
+      if (lease.isRevoked) transaction?.fail('a message was acknowledged after its ack timeout');
+      else if (this.isClosed && this.#awaitsOutcomes)
+        transaction?.fail('a message was acknowledged after its consumer closed');
+    } else if (transaction === undefined) {
+      reader.queue.settle(lease, outcome, options?.cause);
+    } else {
+      transaction.addSettlement(lease, outcome, options?.cause);
+    }
+  }
+
+  /** Takes back a delivery that a transaction held, to share the fate of the unsettled ones. */
+  reinstate(lease: Lease): void {
+    this.#unsettled.add(lease);
+  }
+
+  close(fate: Fate): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    this.credit = 0;
+    this.#drain = undefined;
+    settleAbandoned(this.#unsettled, fate);
+    this.#unsettled.clear();
+    for (const reader of this.#readers) reader.queue.removeReader(reader);
+    this.#readers.clear();
+    this.#onClose();
+  }
+
+  /** Closes it from the broker's side. */
+  end(error: BrokerError, fate: Fate): void {
+    if (this.isClosed) return;
+    this.close(fate);
+    callGuarded(this.#runtime.log, () => this.#sink.closed(error));
+  }
+
+  get #wantsMore(): boolean {
+    return this.credit > 0 && this.#unsettled.size < this.#runtime.limits.unsettledPerConsumer;
+  }
+
+  #forget(lease: Lease): boolean {
+    const wasAtLimit = this.#unsettled.size >= this.#runtime.limits.unsettledPerConsumer;
+    if (!this.#unsettled.delete(lease)) return false;
+    if (wasAtLimit) this.wake();
+    return true;
+  }
+
+  #finishDrainIfDone(): void {
+    const drain = this.#drain;
+    if (drain === undefined || (this.#wantsMore && drain.behind?.size !== 0)) return;
+    this.#drain = undefined;
+    this.credit = 0;
+    callGuarded(this.#runtime.log, drain.done);
+  }
+}
+
+/** Only the oldest is counted: it is the likely poison, and the others may only have been prefetched. */
+export function settleAbandoned(leases: ReadonlySet<Lease> | readonly Lease[], fate: Fate): void {
+  let oldest: Lease | undefined;
+  for (const lease of leases) if (oldest === undefined || lease.sequence < oldest.sequence) oldest = lease;
+  for (const lease of leases) {
+    if (fate === 'seen') lease.reader.queue.settle(lease, lease === oldest ? 'failed' : 'interrupted');
+    else lease.reader.queue.settle(lease, fate);
+  }
+}

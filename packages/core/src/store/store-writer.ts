@@ -1,0 +1,130 @@
+import type { Clock } from '../clock.ts';
+import { DeferredTask } from '../deferred-task.ts';
+import { callGuarded, type Log } from '../log.ts';
+import type { Store, StoreListener, StoreOperation } from './store.ts';
+
+// Sends wait while this much is unsynced, so that a slow disk slows the producers.
+const UNSYNCED_BYTES_MAX = 16 * 1024 * 1024;
+/** No store needs more than this for an operation, beside its payload. */
+export const OPERATION_BYTES = 64;
+
+class Batch {
+  readonly operations: StoreOperation[] = [];
+  readonly tasks: (() => void)[] = [];
+  bytes = 0;
+}
+
+/**
+ * Group commit without a timer: one write is in flight, and what arrives meanwhile is the next.
+ * A batch is closed only between turns of the event loop, so all that one command adds is atomic.
+ */
+export class StoreWriter {
+  readonly #store: Store;
+  readonly #log: Log;
+  readonly #listener: StoreListener;
+  readonly #flush: DeferredTask;
+  #open = new Batch();
+  #inFlight: Batch | undefined;
+  #confirming: Batch | undefined;
+  #openNumber = 1;
+  #state: 'recovering' | 'writing' | 'halted' = 'recovering';
+
+  constructor(store: Store, clock: Clock, log: Log, listener: StoreListener) {
+    this.#store = store;
+    this.#log = log;
+    this.#listener = listener;
+    this.#flush = new DeferredTask(clock, () => this.#startWrite());
+  }
+
+  /** Names the batch that the next operation joins. */
+  get batchNumber(): number {
+    return this.#openNumber;
+  }
+
+  get isIdle(): boolean {
+    return this.#inFlight === undefined && this.#open.operations.length === 0;
+  }
+
+  hasRoom(bytes: number): boolean {
+    const unsynced = this.#open.bytes + (this.#inFlight?.bytes ?? 0);
+    return unsynced < UNSYNCED_BYTES_MAX && unsynced + bytes <= this.#store.freeBytes;
+  }
+
+  add(operation: StoreOperation): void {
+    this.#open.operations.push(operation);
+    this.#open.bytes += OPERATION_BYTES;
+    if (operation.kind === 'addPayload') this.#open.bytes += operation.head.length + operation.body.length;
+    if (this.#inFlight === undefined) this.#flush.schedule();
+  }
+
+  /** Acks mostly come in order, so a run of them becomes one range. */
+  removeReference(queueId: number, position: number): void {
+    const operations = this.#open.operations;
+    const last = operations.at(-1);
+    if (last?.kind === 'removeReferences' && last.queueId === queueId && last.last === position - 1) {
+      operations[operations.length - 1] = { kind: last.kind, queueId, first: last.first, last: position };
+    } else {
+      this.add({ kind: 'removeReferences', queueId, first: position, last: position });
+    }
+  }
+
+  putRecord(key: string, value: unknown): void {
+    this.add({ kind: 'putRecord', key, value: Buffer.from(JSON.stringify(value)) });
+  }
+
+  deleteRecord(key: string): void {
+    this.add({ kind: 'deleteRecord', key });
+  }
+
+  /** Tasks run in the order of these calls, once all that was added before is durable. */
+  afterSync(task: () => void): void {
+    if (this.#state === 'halted') return;
+    const batch = this.#open.operations.length > 0 ? this.#open : (this.#inFlight ?? this.#confirming);
+    if (batch === undefined) task();
+    else batch.tasks.push(task);
+  }
+
+  /** Until now operations were only gathered, as the store takes none while it is being read. */
+  start(): void {
+    if (this.#state === 'recovering') this.#state = 'writing';
+    this.#flush.schedule();
+  }
+
+  /** Nothing more is written or confirmed. */
+  halt(): void {
+    this.#state = 'halted';
+  }
+
+  #startWrite(): void {
+    if (this.#state !== 'writing' || this.#inFlight !== undefined || this.#open.operations.length === 0)
+      return;
+    const batch = this.#open;
+    this.#inFlight = batch;
+    this.#open = new Batch();
+    this.#openNumber++;
+    this.#write(batch).then(
+      () => this.#confirm(batch),
+      (error: Error) => this.#listener.failed(error),
+    );
+  }
+
+  async #write(batch: Batch): Promise<void> {
+    await this.#store.write(batch.operations);
+  }
+
+  #confirm(batch: Batch): void {
+    if (this.#state === 'halted') return;
+    this.#inFlight = undefined;
+    this.#confirming = batch;
+    // The disk works on the next batch while this one's clients are answered.
+    this.#startWrite();
+    for (const task of batch.tasks) callGuarded(this.#log, task);
+    this.#confirming = undefined;
+    this.#listener.roomFreed();
+  }
+}
+
+/** Reads what `putRecord` wrote. */
+export function parseRecord<T>(value: Buffer): T {
+  return JSON.parse(value.toString()) as T;
+}

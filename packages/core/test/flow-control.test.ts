@@ -1,0 +1,124 @@
+import { expect, test } from 'vitest';
+import { errorCodeOf, Harness, numbered, policy } from './support/harness.ts';
+
+const oneMessage = [policy('full', { messagesMax: 1 })];
+
+test.each([{ messagesMax: 3 }, { bytesMax: 3000 }])(
+  'a full queue holds back only the sends to it (%o)',
+  async (limit) => {
+    const h = await Harness.start({ policies: [policy('full', limit)] });
+    const client = h.connect();
+    client.send('full', numbered(10), { size: 1000 });
+    client.send('free', 'other');
+    await h.settle();
+    expect(client.confirmed).toEqual([...numbered(3), 'other']);
+    expect((await h.take('full')).texts).toEqual(numbered(10));
+    expect([client.confirmed.length, h.broker.memory.usedBytes]).toEqual([11, 0]);
+  },
+);
+
+test('blocked producers take turns', async () => {
+  const h = await Harness.start({ policies: oneMessage });
+  h.connect().send('full', numbered(4, 'a'));
+  h.connect().send('full', numbered(3, 'b'));
+  expect((await h.take('full')).texts).toEqual(['a0', 'a1', 'b0', 'a2', 'b1', 'a3', 'b2']);
+});
+
+test('a full durable subscription holds back a fan-out whole', async () => {
+  const h = await Harness.start({ policies: [policy('topic://t', { messagesMax: 1 })] });
+  const client = h.connect({ clientId: 'c' });
+  const kept = client.consume('topic://t', { subscription: { name: 's', durable: true, shared: false } });
+  const live = client.consume('topic://t', { autoAck: true });
+  client.send('topic://t', ['a', 'b']);
+  await h.settle();
+  expect(live.texts).toEqual(['a']);
+  kept.settle(0, 'accepted');
+  await h.settle();
+  expect([live.texts, kept.texts]).toEqual([
+    ['a', 'b'],
+    ['a', 'b'],
+  ]);
+});
+
+test('a send that finds no room in time is refused and counted, unless credit holds its client back', async () => {
+  const h = await Harness.start({ policies: oneMessage, limits: { sendTimeoutMs: 1000 } });
+  const [plain, patient] = [h.connect(), h.connect({ withholdsCredit: true })];
+  plain.send('full', ['a', 'b']);
+  patient.send('full', 'c');
+  await h.clock.advance(999);
+  expect(plain.refused).toEqual([]);
+  await h.clock.advance(60_000);
+  expect([plain.refused, patient.refused, h.broker.totals().refused]).toEqual([
+    ['b:DESTINATION_FULL'],
+    [],
+    1,
+  ]);
+  expect((await h.take('full')).texts).toEqual(['a', 'c']);
+});
+
+test('past its budget a connection is congested, and the time limit then frees it', async () => {
+  const h = await Harness.start({
+    policies: oneMessage,
+    limits: { waitingSendBytes: 25_000, sendTimeoutMs: 1000 },
+  });
+  const client = h.connect({ withholdsCredit: true });
+  client.send('full', numbered(3), { size: 10_000 });
+  expect(client.congested).toBe(false);
+  client.send('full', 'm3', { size: 10_000 });
+  expect(client.congested).toBe(true);
+  await h.clock.advance(1000);
+  expect([client.congested, client.refused]).toEqual([false, ['m1:DESTINATION_FULL']]);
+});
+
+test('waiting sends count against the memory limit', async () => {
+  const h = await Harness.start({ policies: oneMessage, limits: { memoryBytes: 15_000 } });
+  const client = h.connect();
+  client.send('full', numbered(3), { size: 10_000 });
+  expect(client.refused).toEqual(['m2:LIMIT_EXCEEDED']);
+});
+
+test('sends that wait outlive their connection', async () => {
+  const h = await Harness.start({ policies: oneMessage });
+  const client = h.connect();
+  client.send('full', numbered(3));
+  client.connection.close('released');
+  expect((await h.take('full')).texts).toEqual(numbered(3));
+});
+
+test.each([true, false])(
+  'a full store holds sends back until consumers make room (persistent: %s)',
+  async (durable) => {
+    const h = await Harness.start({ storeBytes: 100_000, limits: { cacheBytes: 20_000 } });
+    const client = h.connect();
+    client.send('q', numbered(500), { size: 1000, durable });
+    await h.settle();
+    expect(client.confirmed.length).toBeGreaterThan(50);
+    expect(client.confirmed.length).toBeLessThan(120);
+    expect((await h.take('q')).texts).toEqual(numbered(500));
+  },
+);
+
+test('a consumer at the limit of unsettled deliveries gets more as it settles', async () => {
+  const h = await Harness.start({ limits: { unsettledPerConsumer: 2 } });
+  const client = h.connect();
+  client.send('q', numbered(5));
+  const consumer = client.consume('q');
+  await h.settle();
+  consumer.settle(0, 'accepted');
+  await h.settle();
+  expect(consumer.texts).toEqual(numbered(3));
+});
+
+test.each([
+  ['connections', (h) => h.connect()],
+  ['destinations', (_, client, n) => client.consume(`q${n}`)],
+  ['destinations', (_, client) => client.connection.createTemporary('temp-topic')],
+  ['subscriptions', (_, client) => client.consume('topic://t')],
+  ['linksPerConnection', (_, client) => client.consume('q')],
+  ['transactionsPerConnection', (_, client) => client.connection.begin()],
+])('the limit on %s holds', async (limit, create) => {
+  const h = await Harness.start({ limits: { [limit]: 2 } });
+  const client = limit === 'connections' ? undefined : h.connect();
+  const codes = [0, 1, 2].map((n) => errorCodeOf(() => create(h, client, n)));
+  expect(codes).toEqual([undefined, undefined, 'LIMIT_EXCEEDED']);
+});
