@@ -6,6 +6,7 @@ export { DEFAULT_LIMITS, type Limits } from './limits.ts';
 export { type Log, silentLog } from './log.ts';
 export { MemoryBudget } from './memory-budget.ts';
 export type { Body, Content, Value } from './message/content.ts';
+export { coreFormat } from './message/core-format.ts';
 export { DEAD_LETTER_PROPERTY_NAMES, deadLetterProperties } from './message/dead-letter.ts';
 export { DEFAULT_PRIORITY, type Envelope, PRIORITY_MAX, type SendHeaders } from './message/envelope.ts';
 export type { Format } from './message/format.ts';
