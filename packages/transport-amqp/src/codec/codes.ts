@@ -58,7 +58,13 @@ export function widthOf(code: number): number {
 
 /** Reads a size or a count of one or four bytes, which the caller knows to be there. */
 export function sizeAt(buffer: Buffer, offset: number, width: number): number {
-  return width === 1 ? (buffer[offset] as number) : buffer.readUInt32BE(offset);
+  return width === 1 ? (buffer[offset] as number) : uint32At(buffer, offset);
+}
+
+/** `readUInt32BE` without its checks of the offset, which cost more than the read. */
+export function uint32At(buffer: Buffer, offset: number): number {
+  const high = ((buffer[offset] as number) << 8) | (buffer[offset + 1] as number);
+  return ((high << 16) | ((buffer[offset + 2] as number) << 8) | (buffer[offset + 3] as number)) >>> 0;
 }
 
 export function isList(code: number): boolean {

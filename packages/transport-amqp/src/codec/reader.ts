@@ -1,4 +1,13 @@
-import { Code, FIRST_COMPOUND_CODE, FIRST_SIZED_CODE, isMap, isText, sizeAt, widthOf } from './codes.ts';
+import {
+  Code,
+  FIRST_COMPOUND_CODE,
+  FIRST_SIZED_CODE,
+  isMap,
+  isText,
+  sizeAt,
+  uint32At,
+  widthOf,
+} from './codes.ts';
 import { AmqpDecodeError } from './error.ts';
 
 type NumberType = 'ubyte' | 'ushort' | 'uint' | 'byte' | 'short' | 'int' | 'float' | 'double';
@@ -66,9 +75,11 @@ export class Reader {
   descriptor(what: string): number | string {
     if (this.buffer[this.offset++] !== Code.described) throw wrongType(what, 'a described value');
     const code = this.peek();
-    if (code === Code.smallUlong || code === Code.ulong || code === Code.ulong0) {
-      return this.number(what) as number;
+    if (code === Code.smallUlong) {
+      this.offset += 2;
+      return this.buffer[this.offset - 1] as number;
     }
+    if (code === Code.ulong || code === Code.ulong0) return this.number(what) as number;
     if (isText(code)) return this.text(what) as string;
     throw wrongType(what, 'described by a ulong or a symbol');
   }
@@ -167,10 +178,10 @@ export class Reader {
       case Code.double:
         return buffer.readDoubleBE(at);
       case Code.ulong:
-        return buffer.readUInt32BE(at) * TWO_TO_32 + buffer.readUInt32BE(at + 4);
+        return uint32At(buffer, at) * TWO_TO_32 + uint32At(buffer, at + 4);
       case Code.long:
       case Code.timestamp:
-        return buffer.readInt32BE(at) * TWO_TO_32 + buffer.readUInt32BE(at + 4);
+        return (uint32At(buffer, at) | 0) * TWO_TO_32 + uint32At(buffer, at + 4);
       default:
         return undefined;
     }

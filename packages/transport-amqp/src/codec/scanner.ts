@@ -66,13 +66,31 @@ export class Scanner {
       if (count % 2 === 1 && isMap(code)) {
         throw new AmqpDecodeError(`The map at byte ${start} has a key without a value`);
       }
-      for (let index = 0; index < count; index++) offset = this.#skipValue(offset, end, depth + 1);
+      offset = this.#skipItems(count, offset, end, depth + 1);
     }
     if (offset !== end) {
       throw new AmqpDecodeError(
         `The size of the list, map or array at byte ${start} disagrees with its count`,
       );
     }
+  }
+
+  /** Most values are the simple items of a list or map, so those are passed without a call. */
+  #skipItems(count: number, start: number, end: number, depth: number): number {
+    const buffer = this.#buffer;
+    let offset = start;
+    for (let index = 0; index < count; index++) {
+      if (offset >= end) throw cutShort(offset);
+      const code = buffer[offset] as number;
+      const width = widthOf(code);
+      if (width < 0 || code >= FIRST_COMPOUND_CODE || offset + width >= end) {
+        offset = this.#skipValue(offset, end, depth);
+      } else {
+        offset += 1 + width + (code < FIRST_SIZED_CODE ? 0 : sizeAt(buffer, offset + 1, width));
+      }
+    }
+    if (offset > end) throw cutShort(start);
+    return offset;
   }
 
   /** The elements of an array share one constructor. */
