@@ -13,8 +13,8 @@ const NOT_FOUND = -1;
 const OUT_OF_STEPS = -2;
 const WORD_BITS = 32;
 const BMP_MAX = 0xffff;
-/** The engine's own search is this much faster than ours. */
-const NATIVE_CHARACTERS_PER_STEP = 8;
+/** At its worst, the engine's own search is about this much faster than ours. */
+const NATIVE_CHARACTERS_PER_STEP = 2;
 
 export function compileLike(
   pattern: string,

@@ -79,9 +79,9 @@ test('a pattern that would make a backtracking matcher run for ever is answered'
 });
 
 test('a search past the work allowed is unknown, while the ends of any value can be matched', () => {
-  const value = `${'a'.repeat(40_000_000)}b`;
+  const value = `${'a'.repeat(9_000_000)}b`;
   expect(like(value, '%ab%')).toBe(null);
   expect(like(value, `%${'a_'.repeat(5000)}b%`)).toBe(null);
   expect(like(value, 'a%a%ab')).toBe(true);
-  expect(like(value.slice(10_000_000), '%ab%')).toBe(true);
+  expect(like(value.slice(2_000_000), '%ab%')).toBe(true);
 });
