@@ -117,9 +117,9 @@ export class StoreIndex {
     };
   }
 
-  /** A queue's lowest positions that were last added in this segment or an earlier one. */
-  positionsUpTo(queueId: number, segment: number, count: number): number[] {
-    return this.#queues.get(queueId)?.keysUpTo(SEGMENT, segment, count) ?? [];
+  /** A queue's lowest positions, from one on, that were last added in this segment or an earlier one. */
+  positionsUpTo(queueId: number, segment: number, count: number, from: number): number[] {
+    return this.#queues.get(queueId)?.keysUpTo(SEGMENT, segment, count, from) ?? [];
   }
 
   recordValues(): Map<string, Buffer> {

@@ -1,0 +1,105 @@
+import { crc32 } from 'node:zlib';
+import { Contents } from '../contents.ts';
+import type { Context } from '../context.ts';
+import { type DiskFile, withFile } from '../disk/disk.ts';
+import { FileWindow } from '../disk/file-window.ts';
+import {
+  decodeFileHeader,
+  encodeFileHeader,
+  FILE_HEADER_BYTES,
+  ID_BYTES,
+  type LogPosition,
+  WRITE_HEADER_BYTES,
+} from '../format/headers.ts';
+import { INDEX_NAME } from '../format/names.ts';
+import { UnreadableOperationError } from '../format/operations.ts';
+
+const FRAME_HEADER_BYTES = 24 + WRITE_HEADER_BYTES;
+
+/** Operations that bring the index up to a write of the log. */
+export interface Frame {
+  readonly operations: Buffer;
+  readonly operationCount: number;
+  readonly position: LogPosition;
+  /** False while the frames so far are only part of a snapshot. */
+  readonly isComplete: boolean;
+}
+
+/** The valid part of an index file. */
+export interface IndexExtent {
+  readonly bytes: number;
+  /** Each frame's checksum starts from that of the one before, so no leftover frame can follow a new one. */
+  readonly checksum: number;
+  readonly operationCount: number;
+}
+
+export interface Checkpoint {
+  readonly journalId: Buffer;
+  readonly contents: Contents;
+  readonly position: LogPosition;
+  readonly extent: IndexExtent;
+}
+
+const NO_FRAMES: IndexExtent = { bytes: FILE_HEADER_BYTES, checksum: 0, operationCount: 0 };
+
+export async function startIndexFile(file: DiskFile, journalId: Buffer): Promise<IndexExtent> {
+  const header = { journalId, salt: Buffer.alloc(ID_BYTES), segment: 0, firstSequence: 0, oldestSegment: 0 };
+  await file.write([encodeFileHeader('index', header)], 0);
+  return NO_FRAMES;
+}
+
+export async function appendFrame(file: DiskFile, extent: IndexExtent, frame: Frame): Promise<IndexExtent> {
+  const { operations, position } = frame;
+  const header = Buffer.alloc(FRAME_HEADER_BYTES);
+  header.writeUInt32LE(operations.length, 4);
+  header.writeUInt32LE(frame.isComplete ? 1 : 0, 8);
+  header.writeUInt32LE(position.offset, 12);
+  header.writeDoubleLE(position.segment, 16);
+  header.set(position.header, 24);
+  let checksum = crc32(header.subarray(4), extent.checksum);
+  // Given a buffer without memory, zlib forgets the checksum so far.
+  if (operations.length > 0) checksum = crc32(operations, checksum);
+  header.writeUInt32LE(checksum, 0);
+  await file.write([header, operations], extent.bytes);
+  return {
+    bytes: extent.bytes + FRAME_HEADER_BYTES + operations.length,
+    checksum,
+    operationCount: extent.operationCount + frame.operationCount,
+  };
+}
+
+/** Loads the frames up to the first bad one. `undefined` if they do not make a whole index. */
+export async function loadCheckpoint(context: Context): Promise<Checkpoint | undefined> {
+  try {
+    return await withFile(context.disk, INDEX_NAME, 'read', async (file) =>
+      readFrames(new FileWindow(file, await file.size()), new Contents(context.slicer)),
+    );
+  } catch (error) {
+    // The log has the same operation, and its refusal names the place that matters.
+    if (error instanceof UnreadableOperationError) return undefined;
+    throw error;
+  }
+}
+
+async function readFrames(window: FileWindow, contents: Contents): Promise<Checkpoint | undefined> {
+  const fileHeader = decodeFileHeader('index', await window.at(0, FILE_HEADER_BYTES));
+  if (fileHeader === undefined) return undefined;
+  let extent = NO_FRAMES;
+  let checkpoint: Checkpoint | undefined;
+  while (extent.bytes + FRAME_HEADER_BYTES <= window.fileBytes) {
+    const frameBytes = FRAME_HEADER_BYTES + (await window.at(extent.bytes, 8)).readUInt32LE(4);
+    if (extent.bytes + frameBytes > window.fileBytes) break;
+    const frame = await window.at(extent.bytes, frameBytes);
+    const checksum = crc32(frame.subarray(4), extent.checksum);
+    if (checksum !== frame.readUInt32LE(0)) break;
+    const applied = await contents.apply(frame.subarray(FRAME_HEADER_BYTES), 0, 0);
+    const operationCount = extent.operationCount + applied.operationCount;
+    extent = { bytes: extent.bytes + frameBytes, checksum, operationCount };
+    if (frame.readUInt32LE(8) === 0) continue;
+    await contents.dropUnreferencedPayloads();
+    const header = Buffer.from(frame.subarray(24, FRAME_HEADER_BYTES));
+    const position = { segment: frame.readDoubleLE(16), offset: frame.readUInt32LE(12), header };
+    checkpoint = { journalId: fileHeader.journalId, contents, position, extent };
+  }
+  return checkpoint;
+}

@@ -1,0 +1,274 @@
+import type { IndexOperation, PositionRange, Reference, ReferenceState } from '@karere/core';
+
+/** An operation as it is stored: a payload's bytes lie elsewhere. */
+export type Operation =
+  | IndexOperation
+  | { readonly kind: 'notePayload'; readonly messageId: number; readonly bytes: number }
+  /** A compaction found the payload damaged, and left it behind. */
+  | { readonly kind: 'losePayload'; readonly messageId: number }
+  /** In the index: the segment of the operations that follow, and the offset of their next payload. */
+  | { readonly kind: 'locate'; readonly segment: number; readonly offset: number };
+
+const CODES = {
+  notePayload: 1,
+  addReference: 2,
+  updateReference: 3,
+  moveReferences: 4,
+  removeReferences: 5,
+  dropQueue: 6,
+  putRecord: 7,
+  deleteRecord: 8,
+  losePayload: 9,
+  locate: 10,
+} as const;
+
+/** Written out, because a spread takes many times as long. */
+export function addReference(reference: Reference): IndexOperation {
+  const { queueId, position, messageId, priority, expiresAt, failures, flagged, notBefore, tags } = reference;
+  const kind = 'addReference';
+  return { kind, queueId, position, messageId, priority, expiresAt, failures, flagged, notBefore, tags };
+}
+
+export const NOTE_PAYLOAD_BYTES = 13;
+
+export function referenceBytes(tags: string): number {
+  return 49 + 2 * tags.length;
+}
+
+export function recordBytes(key: string, value: Buffer): number {
+  return 9 + 2 * key.length + value.length;
+}
+
+export function operationBytes(operation: Operation): number {
+  switch (operation.kind) {
+    case 'addReference':
+      return referenceBytes(operation.tags);
+    case 'notePayload':
+      return NOTE_PAYLOAD_BYTES;
+    case 'removeReferences':
+      return 25;
+    case 'updateReference':
+      return 32 + 2 * operation.tags.length;
+    case 'moveReferences':
+      return 41;
+    case 'putRecord':
+      return recordBytes(operation.key, operation.value);
+    case 'deleteRecord':
+      return 5 + 2 * operation.key.length;
+    case 'dropQueue':
+    case 'losePayload':
+      return 9;
+    case 'locate':
+      return 13;
+  }
+}
+
+export function encodeOperations(operations: readonly Operation[]): Buffer {
+  const bytes = Buffer.allocUnsafe(operations.reduce((sum, operation) => sum + operationBytes(operation), 0));
+  const writer = new OperationWriter(bytes);
+  for (const operation of operations) writer.write(operation);
+  return bytes;
+}
+
+export class OperationWriter {
+  readonly #bytes: Buffer;
+  readonly #view: DataView;
+  #at = 0;
+
+  constructor(bytes: Buffer) {
+    this.#bytes = bytes;
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  write(operation: Operation): void {
+    switch (operation.kind) {
+      case 'addReference':
+        this.#byte(CODES.addReference).#number(operation.queueId).#number(operation.position);
+        this.#number(operation.messageId).#byte(operation.priority).#number(operation.expiresAt);
+        this.#state(operation);
+        break;
+      case 'notePayload':
+        this.#byte(CODES.notePayload).#number(operation.messageId).#length(operation.bytes);
+        break;
+      case 'removeReferences':
+        this.#byte(CODES.removeReferences).#range(operation);
+        break;
+      case 'updateReference':
+        this.#byte(CODES.updateReference).#number(operation.queueId).#number(operation.position);
+        this.#state(operation);
+        break;
+      case 'moveReferences':
+        this.#byte(CODES.moveReferences).#range(operation);
+        this.#number(operation.toQueueId).#number(operation.toFirst);
+        break;
+      case 'dropQueue':
+        this.#byte(CODES.dropQueue).#number(operation.queueId);
+        break;
+      case 'putRecord':
+        this.#byte(CODES.putRecord).#text(operation.key).#length(operation.value.length);
+        this.#at += operation.value.copy(this.#bytes, this.#at);
+        break;
+      case 'deleteRecord':
+        this.#byte(CODES.deleteRecord).#text(operation.key);
+        break;
+      case 'losePayload':
+        this.#byte(CODES.losePayload).#number(operation.messageId);
+        break;
+      case 'locate':
+        this.#byte(CODES.locate).#number(operation.segment).#length(operation.offset);
+        break;
+    }
+  }
+
+  #range(range: PositionRange): void {
+    this.#number(range.queueId).#number(range.first).#number(range.last);
+  }
+
+  #state(state: ReferenceState): void {
+    this.#view.setUint16(this.#at, state.failures, true);
+    this.#at += 2;
+    this.#byte(state.flagged ? 1 : 0);
+    this.#number(state.notBefore).#text(state.tags);
+  }
+
+  #byte(value: number): this {
+    this.#view.setUint8(this.#at++, value);
+    return this;
+  }
+
+  #length(value: number): this {
+    this.#view.setUint32(this.#at, value, true);
+    this.#at += 4;
+    return this;
+  }
+
+  #number(value: number): this {
+    this.#view.setFloat64(this.#at, value, true);
+    this.#at += 8;
+    return this;
+  }
+
+  /** UTF-16 keeps every string exactly, half a surrogate pair included. */
+  #text(value: string): this {
+    this.#length(2 * value.length);
+    if (value !== '') this.#at += this.#bytes.write(value, this.#at, 'utf16le');
+    return this;
+  }
+}
+
+export class UnreadableOperationError extends Error {
+  override readonly name = 'UnreadableOperationError';
+}
+
+export class OperationReader {
+  readonly #bytes: Buffer;
+  readonly #view: DataView;
+  #at = 0;
+
+  constructor(bytes: Buffer) {
+    this.#bytes = bytes;
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  /** `undefined` at the end. A record's value is a slice of the input. */
+  next(): Operation | undefined {
+    if (this.#at === this.#bytes.length) return undefined;
+    const code = this.#byte();
+    switch (code) {
+      case CODES.addReference:
+        return this.#addReference();
+      case CODES.notePayload:
+        return { kind: 'notePayload', messageId: this.#number(), bytes: this.#length() };
+      case CODES.removeReferences:
+        return {
+          kind: 'removeReferences',
+          queueId: this.#number(),
+          first: this.#number(),
+          last: this.#number(),
+        };
+      case CODES.updateReference:
+        return this.#updateReference();
+      case CODES.moveReferences:
+        return this.#moveReferences();
+      case CODES.dropQueue:
+        return { kind: 'dropQueue', queueId: this.#number() };
+      case CODES.putRecord:
+        return { kind: 'putRecord', key: this.#text(), value: this.#slice(this.#length()) };
+      case CODES.deleteRecord:
+        return { kind: 'deleteRecord', key: this.#text() };
+      case CODES.losePayload:
+        return { kind: 'losePayload', messageId: this.#number() };
+      case CODES.locate:
+        return { kind: 'locate', segment: this.#number(), offset: this.#length() };
+      default:
+        throw new UnreadableOperationError(`the unknown operation ${code}`);
+    }
+  }
+
+  // Fields are read in the order in which these literals name them.
+  #addReference(): Operation & Reference {
+    return {
+      kind: 'addReference',
+      queueId: this.#number(),
+      position: this.#number(),
+      messageId: this.#number(),
+      priority: this.#byte(),
+      expiresAt: this.#number(),
+      failures: this.#view.getUint16(this.#skip(2), true),
+      flagged: this.#byte() !== 0,
+      notBefore: this.#number(),
+      tags: this.#text(),
+    };
+  }
+
+  #updateReference(): Operation {
+    return {
+      kind: 'updateReference',
+      queueId: this.#number(),
+      position: this.#number(),
+      failures: this.#view.getUint16(this.#skip(2), true),
+      flagged: this.#byte() !== 0,
+      notBefore: this.#number(),
+      tags: this.#text(),
+    };
+  }
+
+  #moveReferences(): Operation {
+    return {
+      kind: 'moveReferences',
+      queueId: this.#number(),
+      first: this.#number(),
+      last: this.#number(),
+      toQueueId: this.#number(),
+      toFirst: this.#number(),
+    };
+  }
+
+  #skip(bytes: number): number {
+    const start = this.#at;
+    this.#at += bytes;
+    if (this.#at > this.#bytes.length) throw new UnreadableOperationError('an incomplete operation');
+    return start;
+  }
+
+  #byte(): number {
+    return this.#view.getUint8(this.#skip(1));
+  }
+
+  #length(): number {
+    return this.#view.getUint32(this.#skip(4), true);
+  }
+
+  #number(): number {
+    return this.#view.getFloat64(this.#skip(8), true);
+  }
+
+  #slice(bytes: number): Buffer {
+    return this.#bytes.subarray(this.#skip(bytes), this.#at);
+  }
+
+  #text(): string {
+    const bytes = this.#length();
+    return bytes === 0 ? '' : this.#bytes.toString('utf16le', this.#skip(bytes), this.#at);
+  }
+}

@@ -1,0 +1,112 @@
+import { StartupError } from '@karere/core';
+import { type Context, pathOf, sleep } from '../context.ts';
+import { type DiskLock, errorCode, withFile } from '../disk/disk.ts';
+import {
+  decodeFileHeader,
+  FILE_HEADER_BYTES,
+  type FileKind,
+  FORMAT_VERSION,
+  formatVersionOf,
+} from '../format/headers.ts';
+import { INDEX_NAME, LOCK_NAME, segmentName, segmentNumbers } from '../format/names.ts';
+import type { Segment } from '../segment-log.ts';
+
+const LOCK_RETRY_MS = 250;
+const SNIFFED_BYTES = 512;
+// The first starts each write in a KahaDB's log; the second is in the header of its index.
+const KAHADB_SIGNS = ['WRITE BATCH', 'org.apache.activemq'];
+
+export const RESTORE_ADVICE = 'Restore the directory from a backup, or move it aside to start empty';
+
+function readStart(context: Context, name: string): Promise<{ start: Buffer; fileBytes: number }> {
+  return withFile(context.disk, name, 'read', async (file) => {
+    const start = Buffer.alloc(SNIFFED_BYTES);
+    return { start: start.subarray(0, await file.read(start, 0)), fileBytes: await file.size() };
+  });
+}
+
+function refuseOtherFormat(context: Context, name: string, kind: FileKind, start: Buffer): void {
+  const path = pathOf(context, name);
+  const version = formatVersionOf(kind, start);
+  if (version !== undefined && version > FORMAT_VERSION) {
+    throw new StartupError(
+      `${path} has format version ${version}, and this Karere reads version ${FORMAT_VERSION}. Run a newer Karere, or choose another data directory`,
+    );
+  }
+  if (version === undefined && KAHADB_SIGNS.some((sign) => start.includes(sign))) {
+    throw new StartupError(
+      `${path} belongs to an ActiveMQ KahaDB, which Karere cannot run on. Choose another data directory`,
+    );
+  }
+}
+
+/** Done before the lock file is made, so that a refused directory is untouched. */
+export async function refuseOtherFormats(context: Context): Promise<void> {
+  const names = await context.disk.list();
+  const files = segmentNumbers(names).map((segment): [string, FileKind] => [segmentName(segment), 'segment']);
+  if (names.includes(INDEX_NAME)) files.push([INDEX_NAME, 'index']);
+  for (const [name, kind] of files) {
+    try {
+      refuseOtherFormat(context, name, kind, (await readStart(context, name)).start);
+    } catch (error) {
+      // A broker that holds the lock may have just deleted it.
+      if (errorCode(error) !== 'ENOENT') throw error;
+    }
+  }
+}
+
+export async function takeLock(context: Context, standby: boolean, signal?: AbortSignal): Promise<DiskLock> {
+  const { directory, disk, log, clock } = context;
+  for (let attempts = 0; ; attempts++) {
+    signal?.throwIfAborted();
+    const lock = await disk.lock(LOCK_NAME);
+    if (lock !== undefined) {
+      // The broker before may have been a newer one.
+      if (attempts > 0) await refuseOtherFormats(context).catch((error) => releaseAndThrow(lock, error));
+      return lock;
+    }
+    if (!standby) {
+      throw new StartupError(
+        `The data directory ${directory} is locked by another broker. Stop that one, choose another directory, or start with --standby`,
+      );
+    }
+    if (attempts === 0) log.info({ directory }, 'Standing by until the lock on the data directory is free');
+    await sleep(clock, LOCK_RETRY_MS);
+  }
+}
+
+export async function releaseAndThrow(lock: DiskLock, error: unknown): Promise<never> {
+  await lock.release();
+  throw error;
+}
+
+export function missingSegment(context: Context, segment: number): StartupError {
+  const path = pathOf(context, segmentName(segment));
+  return new StartupError(`${path} is missing from the journal. Put it back. ${RESTORE_ADVICE} otherwise`);
+}
+
+/** The segments, oldest first: without a gap, and all of one journal. */
+export async function findSegments(context: Context, names: readonly string[]): Promise<Segment[]> {
+  const segments: Segment[] = [];
+  for (const number of segmentNumbers(names)) {
+    const name = segmentName(number);
+    const previous = segments.at(-1)?.header;
+    if (previous !== undefined && previous.segment + 1 !== number) {
+      throw missingSegment(context, previous.segment + 1);
+    }
+    const { start, fileBytes } = await readStart(context, name);
+    const header = decodeFileHeader('segment', start.subarray(0, FILE_HEADER_BYTES));
+    if (header === undefined) {
+      throw new StartupError(
+        `${pathOf(context, name)} is damaged at offset 0, or is not a Karere journal file. ${RESTORE_ADVICE}`,
+      );
+    }
+    if (header.segment !== number || previous?.journalId.equals(header.journalId) === false) {
+      throw new StartupError(
+        `${pathOf(context, name)} was renamed, or is not of the same journal as the file before it. ${RESTORE_ADVICE}`,
+      );
+    }
+    segments.push({ header, fileBytes });
+  }
+  return segments;
+}

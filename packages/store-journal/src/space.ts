@@ -1,0 +1,47 @@
+import type { Allocator } from './allocator.ts';
+import type { Contents } from './contents.ts';
+import type { SegmentLog } from './segment-log.ts';
+
+// One for the active segment's zeros, and two for acks and records while sends are held.
+const RESERVED_SEGMENTS = 3;
+
+export interface SpaceParts {
+  readonly allocator: Allocator;
+  readonly segments: SegmentLog;
+  readonly contents: Contents;
+  readonly checkpointer: { readonly fileBytes: number };
+}
+
+export interface Space {
+  readonly freeBytes: number;
+  readonly deadBytes: number;
+  readonly wantsCompaction: boolean;
+  /** The reserve is nearly gone, so even acks should let a compaction go first. */
+  readonly isCritical: boolean;
+}
+
+export function assessSpace({ allocator, segments, contents, checkpointer }: SpaceParts): Space {
+  const { segmentBytes } = allocator;
+  const { liveBytes } = contents;
+  const deadBytes = segments.usedBytes - liveBytes;
+  // A new index file is written beside the old one.
+  const roomBytes =
+    allocator.capacityBytes - segments.usedBytes - checkpointer.fileBytes - contents.operationBytes;
+  const unreservedBytes = roomBytes - RESERVED_SEGMENTS * segmentBytes;
+  // Compaction needs room for a copy of any segment, also of one that a large batch is about to make.
+  const afterCopyBytes = unreservedBytes - Math.max(segmentBytes, contents.fullestSegmentBytes);
+  const sendableBytes = Math.floor(Math.min(afterCopyBytes, unreservedBytes / 2));
+  const freeBytes = allocator.isStarved ? 0 : Math.max(0, sendableBytes);
+
+  // Dead bytes may lie behind all the live ones, so each case weighs the gain against copying those.
+  const isMostlyDead = deadBytes > Math.max(liveBytes, 2 * segmentBytes);
+  const isShort = deadBytes > Math.max(freeBytes, liveBytes / 16, segmentBytes / 4);
+  const isInReserve = afterCopyBytes < -segmentBytes && deadBytes > Math.max(segmentBytes, liveBytes / 256);
+  const isOldestDead = segments.oldest < segments.active && contents.liveBytesIn(segments.oldest) === 0;
+  return {
+    freeBytes,
+    deadBytes,
+    wantsCompaction: isOldestDead || isMostlyDead || isShort || isInReserve,
+    isCritical: roomBytes < 1.5 * segmentBytes,
+  };
+}
