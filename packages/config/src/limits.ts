@@ -28,7 +28,9 @@ export const limitsSchema = section({
   cache: sizeLimit('cacheBytes', 'Payloads kept in memory. The rest are read from the store.', size(0)),
   disk: size()
     .optional()
-    .describe('What the store may hold, whichever it is. At this size producers wait; consumers go on.'),
+    .describe(
+      'What the store may hold before producers wait. By default the journal may use the free space of its disk, and the memory store 512 MiB.',
+    ),
   subscriptionBacklog: sizeLimit(
     'subscriptionBytes',
     'The backlog of a non-durable subscription, past which it drops its oldest message.',

@@ -45,7 +45,7 @@ function setting<Type extends z.ZodType>(
   shownDefault: string | number | undefined,
   description: string,
 ): z.ZodOptional<Type> {
-  return type.optional().meta({ description, default: shownDefault });
+  return type.optional().meta({ description, shownDefault });
 }
 
 const redelivery = section({

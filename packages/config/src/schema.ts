@@ -3,6 +3,7 @@ import type { Limits, PolicyRule } from '@karere/core';
 import * as z from 'zod';
 import { limitsSchema } from './limits.ts';
 import { policySchema } from './policies.ts';
+import { formatSize } from './quantities.ts';
 import {
   type Features,
   formatListenUri,
@@ -73,7 +74,7 @@ export function configSchema({ protocols, stores }: Features): z.ZodType<Config>
       level: choice(LOG_LEVELS).prefault('info').describe('The least severe lines that are logged.'),
     }).prefault({}),
     journal: section({
-      segmentSize: size(2 ** 16, 2 ** 30)
+      segmentSize: size(2 ** 12, 2 ** 30)
         .prefault('32 MiB')
         .describe('The size of each file of the journal.'),
     }).prefault({}),
@@ -85,6 +86,11 @@ export function configSchema({ protocols, stores }: Features): z.ZodType<Config>
       const message = listenerProblem(address, file.listen.slice(0, index), file.allowAnonymous);
       if (message) context.addIssue({ code: 'custom', path: ['listen', index], message });
     });
+    const bytesMin = stores[file.store]?.bytesMin ?? 0;
+    if ((file.limits.storeBytes ?? bytesMin) < bytesMin) {
+      const message = `must be at least ${formatSize(bytesMin)} for the ${file.store} store`;
+      context.addIssue({ code: 'custom', path: ['limits', 'disk'], message });
+    }
     return {
       name: file.name,
       dataDirectory: resolve(file.data),
@@ -101,5 +107,12 @@ export function configSchema({ protocols, stores }: Features): z.ZodType<Config>
 
 /** The keys of the file with their descriptions and defaults, for editors and for the manual. */
 export function configJsonSchema(features: Features): z.core.JSONSchema.BaseSchema {
-  return z.toJSONSchema(configSchema(features), { io: 'input' });
+  return z.toJSONSchema(configSchema(features), {
+    io: 'input',
+    // zod drops the `default` of a value that is transformed, so the policies give theirs another name.
+    override: ({ jsonSchema }) => {
+      jsonSchema.default ??= jsonSchema.shownDefault;
+      delete jsonSchema.shownDefault;
+    },
+  });
 }

@@ -5,7 +5,7 @@ import { ValueError } from './errors.ts';
 /** What a build of Karere has, by the scheme of its URIs. */
 export interface Features {
   readonly protocols: Readonly<Record<string, { readonly defaultPort: number }>>;
-  readonly stores: Readonly<Record<string, unknown>>;
+  readonly stores: Readonly<Record<string, { readonly bytesMin?: number }>>;
 }
 
 export interface ListenAddress {
