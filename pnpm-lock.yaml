@@ -7,6 +7,10 @@ settings:
 importers:
 
   .:
+    dependencies:
+      fs-native-extensions:
+        specifier: 1.5.1
+        version: 1.5.1
     devDependencies:
       '@biomejs/biome':
         specifier: ^2.6.11
@@ -20,6 +24,9 @@ importers:
       fast-check:
         specifier: ^4.11.1
         version: 4.11.1
+      rhea:
+        specifier: 3.0.5
+        version: 3.0.5
       turbo:
         specifier: ^2.11.14
         version: 2.11.14

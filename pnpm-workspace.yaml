@@ -3,3 +3,6 @@ packages:
   - test
 ignoredBuiltDependencies:
   - esbuild
+# A plain `npm install` crashes on pnpm's tree of links, but can read a flat one.
+nodeLinker: hoisted
+confirmModulesPurge: false

@@ -1,0 +1,25 @@
+# yaml-language-server: $schema=karere.schema.json
+# These are the defaults. docs/configuration.md lists every key.
+
+name: localhost
+
+# The journal confirms a persistent message only once it is on disk.
+store: journal
+# Relative to the working directory, which `npm start` makes the root of the checkout.
+data: data
+
+# There is no login, so any address but loopback also needs `allowAnonymous: true`.
+listen:
+  - amqp://127.0.0.1:5672
+
+log:
+  level: info
+
+# limits:
+#   messageSize: 10 MiB
+#   disk: 20 GiB
+
+# policies:
+#   - queue: "orders.>"
+#     redelivery: { max: 6, delay: 1s, multiplier: 2 }
+#     deadLetter: { prefix: DLQ. }

@@ -1,0 +1,34 @@
+// Bundles the command into dist/, with the licences of the libraries that end up in it.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { BUNDLE_OPTIONS } from '../../../scripts/bundle-options.js';
+
+const root = JSON.parse(readFileSync('../../package.json', 'utf8'));
+
+/** @param {string} directory */
+function notice(directory) {
+  const { name, version, license } = JSON.parse(readFileSync(join(directory, 'package.json'), 'utf8'));
+  const texts = readdirSync(directory)
+    .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
+    .map((file) => readFileSync(join(directory, file), 'utf8').trim());
+  if (texts.length === 0) throw new Error(`${name} has no licence file to go with its code`);
+  return [`${name} ${version} (${license})`, ...texts].join('\n\n');
+}
+
+rmSync('dist', { recursive: true, force: true });
+const { metafile } = await build({
+  ...BUNDLE_OPTIONS,
+  entryPoints: ['src/cli.ts'],
+  outdir: 'dist',
+  splitting: true,
+  // Native code cannot be bundled, so it is installed with the root package.
+  external: Object.keys(root.dependencies),
+  metafile: true,
+});
+
+const libraries = Object.values(metafile.outputs)
+  .flatMap((output) => Object.keys(output.inputs))
+  .flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []);
+const notices = [...new Set(libraries)].sort().map(notice);
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', `${notices.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);

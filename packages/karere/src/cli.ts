@@ -1,0 +1,78 @@
+import { setTimeout } from 'node:timers/promises';
+import { inspect } from 'node:util';
+import { safeLine } from '@karere/config/safe-line';
+import { Command, CommanderError, Option } from 'commander';
+import { VERSION } from './version.ts';
+
+const FLUSH_MS_MAX = 2000;
+
+/** Their messages say all that an operator needs. Anything else is a fault of ours, and gets its stack. */
+const EXPLAINED_ERRORS = ['StartupError', 'StoreFailure'];
+
+/** A repeated signal changes nothing: under `npm start`, one Ctrl+C arrives twice. */
+function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGTERM', 'SIGINT']) process.on(name, () => controller.abort(name));
+  return controller.signal;
+}
+
+function complain(message: string): void {
+  process.stderr.write(`karere: ${safeLine(message)}\n`);
+}
+
+function withOverrides(command: Command): Command {
+  return command
+    .option('--data <dir>', 'the directory of the journal')
+    .option(
+      '--listen <uri>',
+      "listen here, in place of the file's listeners; may be repeated",
+      (uri, earlier: string[] = []) => [...earlier, uri],
+    )
+    .option('--store <uri>', 'where messages are kept')
+    .addOption(new Option('--network <uri>').hideHelp())
+    .on('option:network', () =>
+      command.error('--network: this version of Karere cannot join a network of brokers'),
+    );
+}
+
+// The commands are imported late, so that signals are handled while the broker's code loads.
+function program(): Command {
+  const karere = new Command('karere')
+    .description('A message broker with JMS queues and topics.')
+    .version(VERSION)
+    .exitOverride()
+    .configureOutput({ outputError: (message) => complain(message.replace(/^error: /, '')) });
+  withOverrides(karere.command('start'))
+    .description('run the broker until SIGTERM or Ctrl+C')
+    .argument('[config]', 'a YAML file; without one, every key has its default')
+    .option('--standby', 'if another broker holds the store, wait for it')
+    .action(async (file, flags) => {
+      const signal = stopSignal();
+      await (await import('./commands.ts')).start(file, flags, signal);
+    });
+  withOverrides(karere.command('check'))
+    .description('validate a configuration, without opening a port or the store')
+    .argument('<config>', 'a YAML file')
+    .action(async (file, flags) => (await import('./commands.ts')).check(file, flags));
+  return karere;
+}
+
+async function run(): Promise<number> {
+  try {
+    await program().parseAsync();
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode;
+    if (error instanceof Error && EXPLAINED_ERRORS.includes(error.name)) complain(error.message);
+    else process.stderr.write(`karere: ${inspect(error)}\n`);
+    return 1;
+  }
+}
+
+const outputs = [process.stdout, process.stderr];
+// A closed pipe or a full disk under the log is no reason to stop.
+for (const stream of outputs) stream.on('error', () => {});
+const exitCode = await run();
+const flushed = outputs.map((stream) => new Promise((resolve) => stream.write('', resolve)));
+await Promise.race([Promise.all(flushed), setTimeout(FLUSH_MS_MAX)]);
+process.exit(exitCode);

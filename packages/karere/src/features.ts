@@ -1,0 +1,57 @@
+import type { Config, Features } from '@karere/config';
+import { type Format, type Log, MemoryStore, type Store } from '@karere/core';
+import { amqpFormat } from '@karere/transport-amqp/format';
+import type { Protocol } from '@karere/wire';
+
+interface ProtocolKind {
+  readonly defaultPort: number;
+  load(): Promise<Protocol>;
+}
+
+export interface StoreOptions {
+  readonly config: Config;
+  readonly standby: boolean;
+  /** Ends a recovery, or the wait of a standby. */
+  readonly signal: AbortSignal;
+  readonly log: Log;
+}
+
+interface StoreKind {
+  /** Another broker can hold it, so that a standby has something to wait for. */
+  readonly isLockable: boolean;
+  /** The least `limits.disk` that it can work in. */
+  readonly bytesMin?: number;
+  describe(config: Config): string;
+  open(options: StoreOptions): Promise<Store>;
+}
+
+// The imports in these tables are dynamic, so that what is not configured loads no library.
+
+export const PROTOCOLS: Readonly<Record<string, ProtocolKind>> = {
+  amqp: { defaultPort: 5672, load: async () => (await import('@karere/transport-amqp')).amqpProtocol },
+};
+
+export const STORES: Readonly<Record<string, StoreKind>> = {
+  journal: {
+    isLockable: true,
+    bytesMin: 2 ** 20,
+    describe: (config) => `journal in ${config.dataDirectory}`,
+    open: async ({ config, ...options }) =>
+      (await import('@karere/store-journal')).openJournal({
+        directory: config.dataDirectory,
+        segmentBytes: config.journalSegmentBytes,
+        diskBytesMax: config.storeBytesMax,
+        ...options,
+      }),
+  },
+  memory: {
+    isLockable: false,
+    describe: () => 'memory (messages are lost when the broker stops)',
+    open: async ({ config }) => new MemoryStore({ bytesMax: config.storeBytesMax }),
+  },
+};
+
+/** Registered whatever listens, since the store may hold messages of any of them. */
+export const FORMATS: Format[] = [amqpFormat];
+
+export const FEATURES: Features = { protocols: PROTOCOLS, stores: STORES };

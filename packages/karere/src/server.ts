@@ -1,0 +1,70 @@
+import { formatListenUri } from '@karere/config';
+import { Broker, StartupError, type Totals } from '@karere/core';
+import { type Listener, listenTcp } from '@karere/wire';
+import { FORMATS, PROTOCOLS, STORES, type StoreOptions } from './features.ts';
+
+export interface ServerOptions extends StoreOptions {
+  /** The store has failed, and the server has to be stopped. */
+  onFailure(error: Error): void;
+}
+
+/** A broker with its store and its listeners. */
+export interface Server {
+  /** With the real port of a listener that asked for any. */
+  readonly urls: readonly string[];
+  readonly store: string;
+  readonly recovered: Pick<Totals, 'queues' | 'subscriptions' | 'messages'>;
+  stop(): Promise<void>;
+}
+
+function entry<Kind>(table: Readonly<Record<string, Kind>>, scheme: string): Kind {
+  const kind = table[scheme];
+  if (!kind) throw new Error(`The configuration let the unknown scheme ${scheme} through`);
+  return kind;
+}
+
+/** Leaves nothing open when it rejects. */
+export async function startServer({ onFailure, ...options }: ServerOptions): Promise<Server> {
+  const { config, standby, signal, log } = options;
+  const storeKind = entry(STORES, config.store);
+  if (standby && !storeKind.isLockable) {
+    throw new StartupError(`--standby: no other broker can hold the ${config.store} store`);
+  }
+  // Loaded first, so that a standby is ready the sooner once it has the lock.
+  const endpoints = await Promise.all(
+    config.listen.map(async (address) => ({
+      ...address,
+      protocol: await entry(PROTOCOLS, address.scheme).load(),
+    })),
+  );
+  signal.throwIfAborted();
+  const store = await storeKind.open(options);
+  const { name, limits, policies } = config;
+  const broker = await Broker.open({ store, formats: FORMATS, name, limits, policies, log, onFailure }).catch(
+    async (error: unknown) => {
+      await Promise.allSettled([store.close()]);
+      throw error;
+    },
+  );
+  const { queues, subscriptions, messages } = broker.totals();
+  const recovered = { queues, subscriptions, messages };
+  const listeners: Listener[] = [];
+  const urls: string[] = [];
+
+  // The broker goes first, since its last confirmations need the sockets.
+  const stop = (): Promise<void> =>
+    broker.stop().finally(() => Promise.all(listeners.map((listener) => listener.close())));
+
+  try {
+    for (const { scheme, host, port, protocol } of endpoints) {
+      signal.throwIfAborted();
+      const listener = await listenTcp({ host, port, protocol, core: broker });
+      listeners.push(listener);
+      urls.push(formatListenUri({ scheme, host, port: listener.port }));
+    }
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { urls, store: storeKind.describe(config), recovered, stop };
+}
