@@ -1,3 +1,5 @@
+import { brokerStopping } from './client/connection.ts';
+import { Connections } from './client/connections.ts';
 import { type Clock, systemClock } from './clock.ts';
 import type { Connection, ConnectionSink, ConnectOptions, Core, Identity } from './commands.ts';
 import { BrokerError } from './errors.ts';
@@ -13,8 +15,6 @@ import { Policies, type PolicyRule } from './policy.ts';
 import { recover } from './recovery.ts';
 import { Router } from './routing/router.ts';
 import type { Runtime } from './runtime.ts';
-import { brokerStopping } from './session/connection.ts';
-import { Connections } from './session/connections.ts';
 import { Numbers } from './store/numbers.ts';
 import type { Store, StoreListener } from './store/store.ts';
 import { StoreWriter } from './store/store-writer.ts';

@@ -44,6 +44,23 @@ test.each([
   expect(await h.storedReferenceCount()).toBe(0);
 });
 
+test('a subscriber does not see a commit before its sync, though nothing of its own is stored', async () => {
+  const h = await Harness.start();
+  const client = h.connect();
+  const subscriber = client.consume('topic://t');
+  const transaction = client.connection.begin();
+  client.send('topic://t', 'event', { transaction });
+  client.send('q', 'order', { transaction });
+  await h.settle();
+  h.store.holdWrites();
+  client.commit(transaction);
+  await h.settle();
+  expect(subscriber.texts).toEqual([]);
+  h.store.releaseWrites();
+  await h.settle();
+  expect(subscriber.texts).toEqual(['event']);
+});
+
 test('an ack stays with its transaction when the consumer closes', async () => {
   const h = await Harness.start();
   const { client, consumer, transaction } = await startWork(h);

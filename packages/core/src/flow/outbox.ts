@@ -1,10 +1,10 @@
 import { Alarm } from '../alarm.ts';
+import type { LocalTransaction } from '../client/transaction.ts';
 import type { Completion } from '../commands.ts';
 import { BrokerError, quote } from '../errors.ts';
 import { callGuarded } from '../log.ts';
 import type { Message } from '../message/message.ts';
 import type { Runtime } from '../runtime.ts';
-import type { LocalTransaction } from '../session/transaction.ts';
 import { Vacancy, type Waiter } from './vacancy.ts';
 
 // What the objects of one waiting send take on the heap, here and in its transport.

@@ -63,7 +63,7 @@ export class Dispatcher {
     if (this.#lastBarrierBatch === writer.batchNumber) return;
     this.#lastBarrierBatch = writer.batchNumber;
     this.#barriers.push(position);
-    writer.afterSync(() => {
+    writer.afterOpenBatch(() => {
       this.#barriers.shift();
       this.schedule();
     });

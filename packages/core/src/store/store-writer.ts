@@ -12,6 +12,10 @@ class Batch {
   readonly operations: StoreOperation[] = [];
   readonly tasks: (() => void)[] = [];
   bytes = 0;
+
+  get isEmpty(): boolean {
+    return this.operations.length === 0 && this.tasks.length === 0;
+  }
 }
 
 /**
@@ -42,7 +46,7 @@ export class StoreWriter {
   }
 
   get isIdle(): boolean {
-    return this.#inFlight === undefined && this.#open.operations.length === 0;
+    return this.#inFlight === undefined && this.#open.isEmpty;
   }
 
   hasRoom(bytes: number): boolean {
@@ -79,9 +83,15 @@ export class StoreWriter {
   /** Tasks run in the order of these calls, once all that was added before is durable. */
   afterSync(task: () => void): void {
     if (this.#state === 'halted') return;
-    const batch = this.#open.operations.length > 0 ? this.#open : (this.#inFlight ?? this.#confirming);
+    const batch = this.#open.isEmpty ? (this.#inFlight ?? this.#confirming) : this.#open;
     if (batch === undefined) task();
     else batch.tasks.push(task);
+  }
+
+  /** Runs the task once the open batch is durable, with whatever joins it after this call. */
+  afterOpenBatch(task: () => void): void {
+    this.#open.tasks.push(task);
+    if (this.#inFlight === undefined) this.#flush.schedule();
   }
 
   /** Until now operations were only gathered, as the store takes none while it is being read. */
@@ -96,8 +106,7 @@ export class StoreWriter {
   }
 
   #startWrite(): void {
-    if (this.#state !== 'writing' || this.#inFlight !== undefined || this.#open.operations.length === 0)
-      return;
+    if (this.#state !== 'writing' || this.#inFlight !== undefined || this.#open.isEmpty) return;
     const batch = this.#open;
     this.#inFlight = batch;
     this.#open = new Batch();
@@ -109,7 +118,7 @@ export class StoreWriter {
   }
 
   async #write(batch: Batch): Promise<void> {
-    await this.#store.write(batch.operations);
+    if (batch.operations.length > 0) await this.#store.write(batch.operations);
   }
 
   #confirm(batch: Batch): void {
