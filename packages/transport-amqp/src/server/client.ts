@@ -45,6 +45,8 @@ export class Client implements Container {
       core: this.#core,
       connection,
       transactions: new Transactions(connection),
+      // Qpid JMS leaves only its prefetch unsettled, though its default outcome says "failed".
+      settlesWhatItSaw: open.properties.product === 'QpidJMS',
     };
     this.endpoint.open(OFFERED_CAPABILITIES, PROPERTIES);
     this.#core.log.debug(

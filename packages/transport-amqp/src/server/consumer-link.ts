@@ -171,10 +171,10 @@ class ConsumerLink implements SenderEvents<Delivery>, ConsumerSink {
   }
 
   ended(how: LinkEnd): ErrorFields | undefined {
-    const { connection } = this.#context;
+    const { connection, settlesWhatItSaw } = this.#context;
     const { destination, subscription } = this.#request;
     // A missing flag does harm and a spare one does not, so only the client's word clears it.
-    const isUnseen = how !== 'lost' && this.#defaultOutcome.kind === 'released';
+    const isUnseen = how !== 'lost' && (settlesWhatItSaw || this.#defaultOutcome.kind === 'released');
     this.#consumer?.close(isUnseen ? 'released' : 'seen');
     try {
       if (this.#isDynamic) connection.deleteTemporary(destination);

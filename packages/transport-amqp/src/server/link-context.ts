@@ -6,4 +6,6 @@ export interface LinkContext {
   readonly core: Core;
   readonly connection: Connection;
   readonly transactions: Transactions;
+  /** Before a clean close, the client gives an outcome for each message that its application saw. */
+  readonly settlesWhatItSaw: boolean;
 }

@@ -123,6 +123,20 @@ describe('unsettled deliveries', () => {
     ]);
   });
 
+  test.each([
+    ['a clean detach flags only those that it failed', (peer, link) => peer.detach(link), 0],
+    ['a lost socket flags them all', (peer) => peer.socket.destroy(), 1],
+  ])('from Qpid JMS, %s', async (_, leave, flagged) => {
+    const { other, peer } = await withQueue(['seen', 'prefetched'], { properties: { product: 'QpidJMS' } });
+    const link = await peer.consumer({ address: 'q', default_outcome: modified(true) }, 2);
+    const [seen] = await peer.receive(2);
+    await other.consumer('q', 2);
+    peer.dispose(seen.id, modified(true));
+    expect(counts(await other.receive(1))).toEqual([['seen', 1]]);
+    await leave(peer, link);
+    expect(counts(await other.receive(1))).toEqual([['prefetched', flagged]]);
+  });
+
   test('one that is held does not stall the 5,000 behind it', async () => {
     const { peer } = await withQueue(numbers(5001));
     await peer.consumer('q', 5001);
