@@ -19,7 +19,7 @@ function readReport(file: string): CaseResult[] {
   const report = new DOMParser().parseFromString(readFileSync(join(REPORTS, file), 'utf8'), 'text/xml');
   return [...report.getElementsByTagName('testcase')].map((testCase) => ({
     group: String(testCase.getAttribute('classname')).replace('karere.interop.', ''),
-    name: String(testCase.getAttribute('name')),
+    name: String(testCase.getAttribute('name')).replace(/\s+/g, ' '),
     failures: ['failure', 'error', 'skipped'].flatMap((kind) =>
       [...testCase.getElementsByTagName(kind)].map((fault) => `${kind}: ${fault.textContent}`),
     ),

@@ -49,7 +49,7 @@
             <jms.factory>${jms.factory}</jms.factory>
             <jms.options>${jms.options}</jms.options>
             <junit.jupiter.execution.timeout.default>90s</junit.jupiter.execution.timeout.default>
-            <junit.jupiter.params.displayname.default>{displayName} {arguments}</junit.jupiter.params.displayname.default>
+            <junit.jupiter.params.displayname.default>[{arguments}]</junit.jupiter.params.displayname.default>
             <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>
           </systemPropertyVariables>
           <statelessTestsetReporter implementation="org.apache.maven.plugin.surefire.extensions.junit5.JUnit5Xml30StatelessReporter">

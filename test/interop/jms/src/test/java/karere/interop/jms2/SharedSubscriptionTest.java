@@ -36,13 +36,13 @@ class SharedSubscriptionTest extends JmsCase {
     assertNothingWaits(second);
   }
 
-  @ParameterizedTest(name = "{displayName} durable={0}")
+  @ParameterizedTest(name = "durable={0}")
   @ValueSource(booleans = {false, true})
   void connectionsShareAGlobalSubscription(boolean durable) throws JMSException {
     assertTakeTurns(join(member(), durable, null), join(member(), durable, null));
   }
 
-  @ParameterizedTest(name = "{displayName} durable={0}")
+  @ParameterizedTest(name = "durable={0}")
   @ValueSource(booleans = {false, true})
   void sessionsOfOneClientShareASubscription(boolean durable) throws JMSException {
     Connection client = closedAfterwards(Provider.factoryWithPrefetch(0).createConnection());
@@ -65,7 +65,7 @@ class SharedSubscriptionTest extends JmsCase {
     }
   }
 
-  @ParameterizedTest(name = "{displayName} durable={0}")
+  @ParameterizedTest(name = "durable={0}")
   @ValueSource(booleans = {false, true})
   void leavingConsumersMessageGoesToAnother(boolean durable) throws JMSException {
     MessageConsumer staying = join(member(), durable, null);
@@ -127,7 +127,7 @@ class SharedSubscriptionTest extends JmsCase {
     assertReceivesOnly(consumer, topic, "kept");
   }
 
-  @ParameterizedTest(name = "{displayName} durable={0}")
+  @ParameterizedTest(name = "durable={0}")
   @ValueSource(booleans = {false, true})
   void selectorCannotChangeWhileInUse(boolean durable) throws JMSException {
     MessageConsumer consumer = join(member(), durable, "n = 1");
