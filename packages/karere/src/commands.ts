@@ -33,10 +33,9 @@ export async function start(
     if (!signal.aborted || !isAbort) throw error;
   });
   if (server) {
-    const ending = AbortSignal.any([signal, failure.signal]);
-    if (!ending.aborted) {
+    if (!signal.aborted && !failure.signal.aborted) {
       announce(server);
-      await once(ending, 'abort');
+      await Promise.race([once(signal, 'abort'), once(failure.signal, 'abort')]);
     }
     lifecycle.info({ reason: signal.aborted ? signal.reason : 'store failure' }, 'stopping');
     await server.stop().catch(onFailure);
