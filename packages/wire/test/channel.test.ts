@@ -1,0 +1,178 @@
+import { Duplex } from 'node:stream';
+import { describe, expect, test } from 'vitest';
+import { SimulatedClock } from '../../core/test/support/simulated-clock.ts';
+import { Channel } from '../src/index.ts';
+import { fakeCore, recordingProtocol, sized } from './support.ts';
+
+const KIB = 1024;
+
+/** A channel on a stream whose peer can stop reading. `writes` has the parts of each system call. */
+function startChannel(onFrame) {
+  const clock = new SimulatedClock();
+  const core = fakeCore({}, clock);
+  const protocol = recordingProtocol(onFrame);
+  const peer = { writes: [], isReading: true, catchUp: () => {} };
+  const stream = new Duplex({
+    read() {},
+    writev(parts, done) {
+      peer.writes.push(parts.map(({ chunk }) => chunk));
+      if (peer.isReading) return done();
+      peer.catchUp = () => {
+        peer.isReading = true;
+        done();
+      };
+    },
+  });
+  const channel = new Channel(stream, 'test', protocol, core);
+  const feed = async (...chunks) => {
+    for (const chunk of chunks) stream.push(chunk);
+    // A loaded machine can use up a connection's turn, which takes one more turn of the loop.
+    for (let turn = 0; turn < 5; turn++) await clock.settle();
+  };
+  const output = () => Buffer.concat(peer.writes.flat()).toString();
+  return { channel, writer: channel.writer, clock, core, stream, peer, seen: protocol.seen, feed, output };
+}
+
+describe('writing', () => {
+  test("a tick's output is one write, in order, with large payloads uncopied and no buffer kept", async () => {
+    const { writer, peer, feed, output } = startChannel();
+    const large = Buffer.alloc(64 * KIB, 'L');
+    const parts = [...Array.from({ length: 500 }, (_, n) => Buffer.from(`${n},`)), large, Buffer.from('end')];
+    for (const part of parts) writer.write(part);
+    await feed();
+    expect(peer.writes).toHaveLength(1);
+    expect(peer.writes[0]).toContain(large);
+    expect(output()).toBe(parts.join(''));
+    expect(writer.buffer).toHaveLength(0);
+  });
+
+  test('the last write can be amended until another follows or it is sent', async () => {
+    const { writer, feed } = startChannel();
+    writer.write(Buffer.from('ab'));
+    const mark = writer.totalBytes;
+    expect(writer.amendableEnd(mark)).toBe(2);
+    writer.write(Buffer.from('c'));
+    expect(writer.amendableEnd(mark)).toBe(-1);
+    await feed();
+    expect(writer.amendableEnd(writer.totalBytes)).toBe(-1);
+  });
+
+  test('a large delivery that is not read closes the writer, but input is still handled', async () => {
+    const { writer, peer, seen, feed } = startChannel();
+    peer.isReading = false;
+    writer.write(Buffer.alloc(8192 * KIB));
+    expect(writer.isWritable()).toBe(false);
+    await feed();
+    await feed(sized('ack'));
+    expect(seen).toMatchObject({ frames: ['ack'], writable: 0 });
+    peer.catchUp();
+    await feed();
+    expect([seen.writable, writer.isWritable()]).toEqual([1, true]);
+  });
+
+  test('a peer that never reads its replies is not read until it does', async () => {
+    const { peer, seen, feed } = startChannel((_, { writer }) => writer.write(Buffer.alloc(4 * KIB)));
+    peer.isReading = false;
+    const requests = Buffer.concat(new Array(20).fill(sized('?')));
+    for (let round = 0; round < 100; round++) await feed(requests);
+    expect(seen.frames.length).toBeLessThan(500);
+    peer.catchUp();
+    await expect.poll(() => seen.frames.length).toBe(2000);
+  });
+});
+
+describe('reading', () => {
+  test("a pause holds back the chunk's other frames, and the end of input", async () => {
+    const { channel, seen, feed } = startChannel((text, paused) => text === 'wait' && paused.pause());
+    await feed(Buffer.concat([sized('wait'), sized('a')]), sized('b'), null);
+    expect(seen).toMatchObject({ frames: ['wait'], closed: 0 });
+    channel.resume();
+    await feed();
+    expect(seen).toMatchObject({ frames: ['wait', 'a', 'b'], closed: 1, errors: [] });
+  });
+
+  test('the end of input waits for a chunk that had already left the stream', async () => {
+    const { channel, stream, seen, feed } = startChannel((text, paused) => text === 'wait' && paused.pause());
+    await feed(sized('wait'));
+    await feed(sized('a'), null);
+    channel.resume();
+    await feed();
+    expect([seen.frames, stream.writableEnded]).toEqual([['wait', 'a'], true]);
+  });
+
+  test('costly input lets other work run between its frames', async () => {
+    let framesAtTurn;
+    const { seen, feed } = startChannel(() => {
+      if (seen.frames.length === 1) setImmediate(() => (framesAtTurn = seen.frames.length));
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    });
+    await feed(Buffer.concat(new Array(100).fill(sized('slow'))));
+    await expect.poll(() => seen.frames.length).toBe(100);
+    expect(framesAtTurn).toBeLessThan(50);
+  });
+
+  test('an exception ends the channel after its last words, and nothing more is handled', async () => {
+    const { seen, core, feed, output } = startChannel(() => {
+      throw new Error('broken');
+    });
+    await feed(sized('a').subarray(0, 2));
+    await feed(Buffer.concat([sized('a').subarray(2), sized('b')]), sized('c'));
+    expect(seen).toMatchObject({ frames: ['a'], errors: ['broken'], closed: 1 });
+    expect([output(), core.memory.usedBytes]).toEqual(['bye', 0]);
+  });
+});
+
+describe('timers', () => {
+  test('trickling input does not put off the deadline for login', async () => {
+    const { clock, seen, feed } = startChannel();
+    await clock.advance(9999);
+    await feed(sized('a'));
+    expect(seen.errors).toEqual([]);
+    await clock.advance(1);
+    expect(seen.errors).toEqual(['HANDSHAKE_TIMEOUT']);
+  });
+
+  test('the idle timeout counts from the last input, and not while we do not read', async () => {
+    const { channel, clock, seen, feed } = startChannel();
+    channel.establish(KIB, 1000);
+    await clock.advance(900);
+    await feed(sized('a'));
+    await clock.advance(900);
+    channel.pause();
+    await clock.advance(60_050);
+    channel.resume();
+    await clock.advance(999);
+    expect(seen.errors).toEqual([]);
+    await clock.advance(1);
+    expect(seen.errors).toEqual(['IDLE_TIMEOUT']);
+  });
+
+  test('a channel without an idle timeout keeps no timer', async () => {
+    const { channel, clock } = startChannel();
+    channel.establish(KIB, 0);
+    expect(clock.timers.size).toBe(0);
+  });
+
+  test('heart-beats fill only the silences', async () => {
+    const { channel, writer, clock, feed, output } = startChannel();
+    channel.sendHeartbeats(1000, Buffer.from('.'));
+    await clock.advance(600);
+    writer.write(Buffer.from('x'));
+    await clock.advance(999);
+    expect(output()).toBe('x');
+    await clock.advance(2001);
+    await feed();
+    expect(output()).toBe('x...');
+  });
+
+  test('a close sends what is written, and cuts off a peer that does not hang up', async () => {
+    const { channel, writer, clock, stream, seen, output } = startChannel();
+    writer.write(Buffer.from('last'));
+    channel.close();
+    writer.write(Buffer.from('too late'));
+    await clock.advance(1999);
+    expect([output(), stream.writableEnded, stream.destroyed]).toEqual(['last', true, false]);
+    await clock.advance(1);
+    expect([stream.destroyed, seen.closed, clock.timers.size]).toEqual([true, 1, 0]);
+  });
+});
