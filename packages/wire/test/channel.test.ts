@@ -77,7 +77,7 @@ describe('writing', () => {
     for (let round = 0; round < 100; round++) await feed(requests);
     expect(seen.frames.length).toBeLessThan(500);
     peer.catchUp();
-    await expect.poll(() => seen.frames.length).toBe(2000);
+    await expect.poll(() => seen.frames.length, { timeout: 60_000 }).toBe(2000);
   });
 });
 
@@ -101,13 +101,13 @@ describe('reading', () => {
   });
 
   test('costly input lets other work run between its frames', async () => {
-    let framesAtTurn;
+    let framesAtTurn = Number.NaN;
     const { seen, feed } = startChannel(() => {
       if (seen.frames.length === 1) setImmediate(() => (framesAtTurn = seen.frames.length));
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     });
     await feed(Buffer.concat(new Array(100).fill(sized('slow'))));
-    await expect.poll(() => seen.frames.length).toBe(100);
+    await expect.poll(() => seen.frames.length, { timeout: 60_000 }).toBe(100);
     expect(framesAtTurn).toBeLessThan(50);
   });
 

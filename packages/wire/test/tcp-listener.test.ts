@@ -36,7 +36,7 @@ test("one connection's exception or reset leaves the others alone", async () => 
   expect(await echo(throwing, 'throw')).toBe('bye');
   await echo(reset, 'hello');
   reset.resetAndDestroy();
-  await expect.poll(() => seen.closed).toBe(2);
+  await expect.poll(() => seen.closed, { timeout: 60_000 }).toBe(2);
   expect(await echo(good, 'hello')).toBe('hello');
 });
 

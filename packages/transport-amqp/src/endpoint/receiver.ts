@@ -13,6 +13,7 @@ import type { Session } from './session.ts';
 export interface Incoming {
   readonly id: number;
   readonly messageFormat: number;
+  readonly isResumed: boolean;
   settled: boolean;
   /** Present if it was sent inside a transaction. */
   transactionId: Buffer | undefined;
@@ -103,7 +104,7 @@ export class Receiver extends Link<ReceiverEvents> {
     this.#partial = undefined;
   }
 
-  #begin({ deliveryId, messageFormat }: Transfer): Incoming | undefined {
+  #begin({ deliveryId, messageFormat, resume }: Transfer): Incoming | undefined {
     if (deliveryId === undefined) {
       throw new AmqpError(Condition.invalidField, 'The first transfer of a delivery has no delivery-id');
     }
@@ -115,7 +116,7 @@ export class Receiver extends Link<ReceiverEvents> {
       return undefined;
     }
     this.#spend(1);
-    return { id: deliveryId, messageFormat, settled: false, transactionId: undefined };
+    return { id: deliveryId, messageFormat, isResumed: resume, settled: false, transactionId: undefined };
   }
 
   #spend(credit: number): void {
@@ -132,7 +133,7 @@ export class Receiver extends Link<ReceiverEvents> {
       );
     }
     if (!more && this.#partial === undefined) {
-      this.events?.message(delivery, copy(input, payloadStart, payloadEnd));
+      this.#finish(delivery, copy(input, payloadStart, payloadEnd));
       return;
     }
     this.#partial ??= { delivery, bytes: new ByteCollector(memory) };
@@ -144,7 +145,13 @@ export class Receiver extends Link<ReceiverEvents> {
     }
     const whole = this.#partial.bytes.view();
     this.release();
-    this.events?.message(delivery, copy(whole, 0, whole.length));
+    this.#finish(delivery, copy(whole, 0, whole.length));
+  }
+
+  #finish(delivery: Incoming, payload: Buffer): void {
+    // No delivery outlasts its link here, and one that we do not know must be ignored (2.7.5).
+    if (delivery.isResumed) this.events?.creditSpent();
+    else this.events?.message(delivery, payload);
   }
 }
 

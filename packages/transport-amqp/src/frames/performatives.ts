@@ -110,6 +110,7 @@ export interface Transfer {
   readonly settled: boolean;
   readonly more: boolean;
   readonly state: DeliveryState | undefined;
+  readonly resume: boolean;
   readonly aborted: boolean;
   /** The payload is this part of the input. */
   readonly input: Buffer;

@@ -65,7 +65,7 @@ function readTransfer(fields: Fields, input: Buffer, payloadStart: number, paylo
   const more = fields.flag('more') ?? false;
   fields.skip(); // rcv-settle-mode
   const state = fields.composite(readState);
-  fields.skip(); // resume
+  const resume = fields.flag('resume') ?? false;
   const aborted = fields.flag('aborted') ?? false;
   return {
     kind: 'transfer',
@@ -75,6 +75,7 @@ function readTransfer(fields: Fields, input: Buffer, payloadStart: number, paylo
     settled,
     more,
     state,
+    resume,
     aborted,
     input,
     payloadStart,

@@ -1,3 +1,4 @@
+import { Destination } from '@karere/core';
 import { describe, expect, test } from 'vitest';
 import { AmqpHandler } from '../../src/server/protocol.ts';
 import { accepted, bytesMessage, frame, modified, rejected, released, source, UINT_MAX } from './frames.ts';
@@ -55,10 +56,10 @@ describe('outcomes', () => {
     const link = await peer.consumer('q', 2, { rcv_settle_mode: 1 });
     expect(link.reply.rcv_settle_mode).toBe(1);
     await peer.receive(2);
-    server.store.shut();
+    server.store.holdWrites();
     peer.dispose(0, accepted(), { last: 9, settled: false });
     expect(await peer.settleDown()).toEqual([]);
-    server.store.open();
+    server.store.releaseWrites();
     const reply = await peer.next('disposition');
     expect(reply).toMatchObject({ role: false, first: 0, last: 1, settled: true, outcome: 'accepted' });
     await peer.detach(link);
@@ -69,13 +70,12 @@ describe('outcomes', () => {
     const { server, other, peer } = await withQueue(['x']);
     const link = await peer.consumer('q', 1);
     await peer.receive(1);
-    const waiting = server.store.shut();
+    server.store.holdWrites();
     peer.dispose(0, accepted());
     peer.send(kind, kind === 'detach' ? { handle: link.handle } : {});
-    await waiting;
     await other.settleDown();
     expect(peer.frames).toEqual([]);
-    server.store.open();
+    server.store.releaseWrites();
     expect((await peer.next(kind)).error).toBeFalsy();
   });
 
@@ -125,6 +125,8 @@ describe('unsettled deliveries', () => {
 
   test.each([
     ['a clean detach flags only those that it failed', (peer, link) => peer.detach(link), 0],
+    ['a clean end does the same', (peer) => peer.send('end'), 0],
+    ['a clean close does the same', (peer) => peer.send('close'), 0],
     ['a lost socket flags them all', (peer) => peer.socket.destroy(), 1],
   ])('from Qpid JMS, %s', async (_, leave, flagged) => {
     const { other, peer } = await withQueue(['seen', 'prefetched'], { properties: { product: 'QpidJMS' } });
@@ -135,6 +137,22 @@ describe('unsettled deliveries', () => {
     expect(counts(await other.receive(1))).toEqual([['seen', 1]]);
     await leave(peer, link);
     expect(counts(await other.receive(1))).toEqual([['prefetched', flagged]]);
+  });
+
+  test('a client that lets the ack timeout pass again and again is not fed for ever', async () => {
+    const policies = [
+      { pattern: new Destination('queue', 'q'), policy: { ackTimeoutMs: 1, redeliveriesMax: 100 } },
+    ];
+    const peer = await (await startServer({ policies, limits: { unsettledPerConsumer: 2 } })).client();
+    await peer.publish('q', ['x']);
+    await peer.consumer('q', 100);
+    await peer.receive(4);
+    await peer.consumer('q', 1, { snd_settle_mode: 1 });
+    expect(await peer.receive(1)).toMatchObject([{ settled: true }]);
+    await peer.publish('q', ['y']);
+    expect(await peer.settleDown()).toEqual([]);
+    peer.dispose(0, accepted());
+    expect(bodies(await peer.receive(1))).toEqual(['y']);
   });
 
   test('one that is held does not stall the 5,000 behind it', async () => {
@@ -262,11 +280,15 @@ describe('frames and windows', () => {
       );
       peer.send('flow', { ...windows, handle: 0, link_credit: 1 }, { channel });
     }
-    const transfers = async () => (await peer.settleDown()).filter(({ kind }) => kind === 'transfer');
-    const stalled = await transfers();
+    const isTransfer = ({ kind }) => kind === 'transfer';
+    const transfers = async (atLeast) => {
+      await peer.until(() => peer.frames.filter(isTransfer).length >= atLeast);
+      return (await peer.settleDown()).filter(isTransfer);
+    };
+    const stalled = await transfers(3);
     expect(stalled).toHaveLength(3);
     peer.send('end', {}, { channel: stalled[0].channel });
-    expect(await transfers()).toHaveLength(1);
+    expect(await transfers(1)).toHaveLength(1);
   });
 
   test.each([0, 1])(

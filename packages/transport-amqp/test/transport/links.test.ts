@@ -119,12 +119,11 @@ describe('durable subscriptions', () => {
   test('the attach is answered once the subscription is stored, and later frames wait their turn', async () => {
     const server = await startServer();
     const [peer, other] = [await server.client(), await server.client()];
-    const waiting = server.store.shut();
+    server.store.holdWrites();
     peer.write(frame('attach', { name: 's', handle: 0, role: true, source: source(DURABLE) }), beginFrame(1));
-    await waiting;
     await other.settleDown();
     expect(peer.frames).toEqual([]);
-    server.store.open();
+    server.store.releaseWrites();
     expect(kinds(await peer.settleDown())).toEqual(['attach', 'begin']);
   });
 

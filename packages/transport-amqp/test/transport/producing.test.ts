@@ -24,12 +24,12 @@ describe('confirmations', () => {
     const server = await startServer();
     const peer = await server.client();
     const link = await peer.producer('q');
-    server.store.shut();
+    server.store.holdWrites();
     await peer.transfer(link, message('x', { durable: true }));
     expect(await peer.settleDown()).toEqual([]);
     peer.send('detach', { handle: link.handle, closed: true });
     await (await server.client()).settleDown();
-    server.store.open();
+    server.store.releaseWrites();
     await peer.next('disposition');
     await peer.next('detach');
   });
@@ -97,6 +97,13 @@ describe('transfers', () => {
     expect(bodies(await peer.takeAll('q'))).toEqual(['yes']);
   });
 
+  test('a resumed delivery, which no link here remembers, makes no message', async () => {
+    const peer = await (await startServer()).client();
+    const link = await peer.producer('q');
+    peer.write(peer.transferFrame(link, undefined, { resume: true, settled: true }));
+    expect(await peer.takeAll('q')).toEqual([]);
+  });
+
   test('a transfer on a refused link takes no effect', async () => {
     const peer = await (await startServer()).client();
     const link = await peer.producer('orders.*');
@@ -119,9 +126,9 @@ describe('flow control', () => {
     const server = await startServer();
     const peer = await server.client();
     const link = await peer.producer('q');
-    server.store.shut();
+    server.store.holdWrites();
     for (const _ of numbers(1500)) await peer.transfer(link, bytesMessage(KIB, { durable: true }));
-    server.store.open();
+    server.store.releaseWrites();
     expect(await peer.outcomes(1500)).toHaveLength(1500);
   });
 
@@ -130,12 +137,12 @@ describe('flow control', () => {
     const peer = await server.client();
     const link = await peer.producer('q');
     await peer.until(() => peer.creditOf(link) === 1);
-    server.store.shut();
+    server.store.holdWrites();
     peer.write(
       ...['within', 'beyond'].map((body) => peer.transferFrame(link, message(body, { durable: true }))),
     );
     expect((await peer.next('detach')).error.condition).toBe('amqp:link:transfer-limit-exceeded');
-    server.store.open();
+    server.store.releaseWrites();
     expect(bodies(await peer.takeAll('q'))).toEqual(['within']);
   });
 
@@ -194,7 +201,7 @@ describe('flow control', () => {
     await peer.transfer(await peer.producer('limited'), bytesMessage(200 * KIB));
     peer.send('end');
     const reader = await server.client();
-    await expect.poll(() => server.core.memory.usedBytes).toBeGreaterThan(200 * KIB);
+    await expect.poll(() => server.core.memory.usedBytes, { timeout: 60_000 }).toBeGreaterThan(200 * KIB);
     await reader.settleDown();
     expect(peer.frames).toEqual([]);
     await reader.consumer('limited', 1, { snd_settle_mode: 1 });

@@ -1,43 +1,21 @@
 import { Broker, MemoryStore, silentLog } from '@karere/core';
 import { listenTcp } from '@karere/wire';
 import { expect, onTestFinished } from 'vitest';
+import { ControlledStore } from '../../../core/test/support/controlled-store.ts';
 import { amqpFormat } from '../../src/format/index.ts';
 import { amqpProtocol } from '../../src/index.ts';
 import { Peer } from './peer.ts';
-
-/** A store whose sync takes as long as the test likes. */
-class GatedStore extends MemoryStore {
-  #gate;
-  open = () => {};
-
-  /** Resolves once a write is waiting. */
-  shut() {
-    return new Promise((reached) => {
-      const opened = new Promise((resolve) => {
-        this.open = resolve;
-      });
-      this.#gate = () => {
-        reached();
-        return opened;
-      };
-    });
-  }
-
-  async write(batch) {
-    await this.#gate?.();
-    return super.write(batch);
-  }
-}
 
 /** The real core behind a real listener. The test fails if the broker logs an error or leaks its budget. */
 export async function startServer({ protocol = amqpProtocol, ...options } = {}) {
   const errors = [];
   const log = { ...silentLog, error: (fields) => errors.push(fields.err) };
-  const store = new GatedStore();
+  const store = new ControlledStore(new MemoryStore(), {});
   const core = await Broker.open({ store, formats: [amqpFormat], log, ...options });
   const listener = await listenTcp({ host: '127.0.0.1', port: 0, protocol, core });
   onTestFinished(async () => {
-    store.open();
+    store.holdWrites();
+    store.releaseWrites();
     await core.stop();
     await listener.close();
     expect(errors).toEqual([]);

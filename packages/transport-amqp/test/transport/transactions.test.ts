@@ -38,10 +38,10 @@ test.each([
   async (_, declare, discharge) => {
     const { server, peer, other, coordinator, id } = await startWork(declare);
     expect(coordinator.reply.target.descriptor.value).toBe(0x30);
-    server.store.shut();
+    server.store.holdWrites();
     await peer.transfer(coordinator, control(discharge, [id, false]));
     expect(await peer.settleDown()).toEqual([]);
-    server.store.open();
+    server.store.releaseWrites();
     expect((await peer.next('disposition')).outcome).toBe('accepted');
     peer.send('close');
     await peer.next('close');
