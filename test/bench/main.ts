@@ -1,0 +1,58 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import type { Scenario } from './driver.ts';
+import { measureBacklog, measureThroughput, type Run } from './measure.ts';
+import { syncLatencyMs } from './meters.ts';
+import { backlogTable, describeMachine, rateOf, throughputTable } from './report.ts';
+import { BACKLOG, SCENARIOS } from './scenarios.ts';
+
+const FULL = { repeats: 5, warmUpSeconds: 2, seconds: 4, backlog: 3_000_000, syncs: 1000 };
+const SMOKE = { repeats: 1, warmUpSeconds: 0.1, seconds: 0.3, backlog: 20_000, syncs: 50 };
+
+function refuse(reason: string): never {
+  console.error(`${reason}\nUsage: npm run bench -- [--smoke] [--only NAME[,NAME]...]`);
+  process.exit(1);
+}
+
+function readArguments(): { smoke: boolean; chosen: Scenario[] } {
+  const all = [...SCENARIOS, BACKLOG];
+  try {
+    const { values } = parseArgs({
+      options: { smoke: { type: 'boolean' }, only: { type: 'string', multiple: true } },
+    });
+    const known = all.map(({ name }) => name);
+    const names = values.only?.flatMap((list) => list.split(',')) ?? known;
+    const unknown = names.find((name) => !known.includes(name));
+    if (unknown !== undefined) refuse(`There is no scenario "${unknown}". There are: ${known.join(', ')}.`);
+    return { smoke: values.smoke ?? false, chosen: all.filter(({ name }) => names.includes(name)) };
+  } catch (error) {
+    refuse((error as Error).message);
+  }
+}
+
+if (process.platform !== 'linux')
+  refuse('The benchmark reads CPU time and memory from /proc, so it needs Linux.');
+const { smoke, chosen } = readArguments();
+const plan = smoke ? SMOKE : FULL;
+
+// The brokers' data directories are made beside this one.
+const directory = mkdtempSync(join(tmpdir(), 'karere-bench-'));
+console.log(describeMachine(syncLatencyMs(directory, plan.syncs)));
+rmSync(directory, { recursive: true });
+
+const results = new Map<Scenario, Run[]>(
+  chosen.filter((scenario) => scenario !== BACKLOG).map((scenario) => [scenario, []]),
+);
+// Repeats are interleaved, so that a slow spell of the machine does not fall on one scenario.
+for (let repeat = 1; repeat <= plan.repeats; repeat++) {
+  for (const [scenario, runs] of results) {
+    const run = await measureThroughput(scenario, plan.warmUpSeconds, plan.seconds);
+    console.error(`${repeat}/${plan.repeats} ${scenario.name}: ${Math.round(rateOf(run))} a second`);
+    runs.push(run);
+  }
+}
+if (results.size > 0) console.log(`\n${throughputTable(results, !smoke)}`);
+if (chosen.includes(BACKLOG))
+  console.log(`\n${backlogTable(await measureBacklog(BACKLOG, plan.backlog), !smoke)}`);
