@@ -48,8 +48,8 @@ export class Channel {
       core.memory,
       core.limits.handshakeBytes,
     );
-    this.#expectInput(core.limits.handshakeTimeoutMs);
     this.#handler = protocol.accept(this, core);
+    if (!this.#isEstablished) this.#expectInput(core.limits.handshakeTimeoutMs);
     stream.on('data', (chunk: Buffer) => this.#read(chunk));
     stream.on('end', () => {
       this.#hasInputEnded = true;

@@ -41,9 +41,14 @@ export async function listenTcp({ host, port, protocol, core }: TcpListenerOptio
     { noDelay: true, allowHalfOpen: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS },
     (socket) => {
       const peer = hostAndPort(socket.remoteAddress ?? 'unknown', socket.remotePort ?? 0);
-      const channel = new Channel(socket, peer, protocol, core);
-      channels.add(channel);
-      socket.on('close', () => channels.delete(channel));
+      try {
+        const channel = new Channel(socket, peer, protocol, core);
+        channels.add(channel);
+        socket.on('close', () => channels.delete(channel));
+      } catch (err) {
+        core.log.error({ peer, err }, 'Could not take a client');
+        socket.destroy();
+      }
     },
   );
   server.maxConnections = core.limits.connections + SPARE_SOCKETS;

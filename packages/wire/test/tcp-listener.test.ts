@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { StartupError } from '@karere/core';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { listenTcp } from '../src/index.ts';
 import { fakeCore, recordingProtocol, sized } from './support.ts';
 
@@ -38,6 +38,15 @@ test("one connection's exception or reset leaves the others alone", async () => 
   reset.resetAndDestroy();
   await expect.poll(() => seen.closed, { timeout: 60_000 }).toBe(2);
   expect(await echo(good, 'hello')).toBe('hello');
+});
+
+test('an exception while a client is taken drops only that client', async () => {
+  const { dial, options } = await startEcho();
+  vi.spyOn(options.protocol, 'accept').mockImplementationOnce(() => {
+    throw new Error('broken');
+  });
+  expect(await text(await dial())).toBe('');
+  expect(await echo(await dial(), 'hello')).toBe('hello');
 });
 
 test('a client that has finished writing still gets its replies', async () => {
