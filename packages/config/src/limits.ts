@@ -56,6 +56,8 @@ export const limitsSchema = section({
   ),
   destinations: countLimit('destinations', 'Queues and temporary destinations. A topic takes no room.'),
   subscriptions: countLimit('subscriptions', 'Topic subscriptions, durable or not.'),
+  sessions: countLimit('sessions', 'MQTT sessions, online or not.'),
+  retainedMessages: countLimit('retainedMessages', 'Topics that have a retained message.'),
   selectorLength: countLimit('selectorLength', 'Characters in one selector.'),
   // The parser recurses, so the depth has to fit on the stack.
   selectorDepth: countLimit('selectorDepth', 'Nesting in one selector.', count(1, 250)),

@@ -8,6 +8,7 @@ import { DEFAULT_LIMITS, type Limits } from './limits.ts';
 import { type Log, silentLog } from './log.ts';
 import { type Loss, Losses } from './losses.ts';
 import { MemoryBudget } from './memory-budget.ts';
+import { coreFormat } from './message/core-format.ts';
 import type { Format } from './message/format.ts';
 import { PayloadCache } from './message/payload-cache.ts';
 import { PayloadReader } from './message/payload-reader.ts';
@@ -37,6 +38,8 @@ export interface BrokerOptions {
 export interface Totals extends Readonly<Record<Loss, number>> {
   readonly queues: number;
   readonly subscriptions: number;
+  readonly sessions: number;
+  readonly retained: number;
   /** Waiting or unacknowledged, counted once for each queue or subscription. */
   readonly messages: number;
 }
@@ -60,7 +63,7 @@ export class Broker implements Core {
   static async open(options: BrokerOptions): Promise<Broker> {
     const records = await options.store.records();
     const broker = new Broker(options, records);
-    await recover(options.store, records, broker.#runtime, broker.#router);
+    await recover(options.store, records, broker.#connections.sessions);
     broker.#runtime.writer.start();
     await broker.#afterSync();
     if (broker.#failure !== undefined) throw broker.#failure;
@@ -74,7 +77,9 @@ export class Broker implements Core {
     this.memory = new MemoryBudget(this.limits.memoryBytes);
     this.clock = options.clock ?? systemClock;
     this.log = options.log ?? silentLog;
-    this.#reader = new PayloadReader(options.store, options.formats, (error) => this.#fail(error));
+    this.#reader = new PayloadReader(options.store, [coreFormat, ...options.formats], (error) =>
+      this.#fail(error),
+    );
     this.#runtime = this.#createRuntime(records);
     this.#router = new Router(this.#runtime, this.name);
     this.#connections = new Connections(this.#runtime, this.#router);
@@ -92,11 +97,13 @@ export class Broker implements Core {
 
   totals(): Totals {
     let messages = 0;
-    for (const queue of this.#router.allQueues()) messages += queue.backlog.size;
-    const { queues, subscriptions } = this.#router;
+    for (const queue of this.#router.queues.all) messages += queue.backlog.size;
+    const { queues, routes, retained } = this.#router;
     return {
       queues: queues.size,
-      subscriptions: subscriptions.all.size,
+      subscriptions: routes.size,
+      sessions: this.#connections.sessions.size,
+      retained: retained.size,
       messages,
       ...this.#runtime.losses.totals,
     };
@@ -120,7 +127,8 @@ export class Broker implements Core {
 
   #endAll(error: BrokerError): void {
     this.#connections.endAll(error);
-    for (const queue of this.#router.allQueues()) queue.stop();
+    for (const queue of this.#router.queues.all) queue.stop();
+    this.#router.retained.stop();
     this.#runtime.losses.report();
   }
 

@@ -10,6 +10,7 @@ import type { SendHeaders } from './message/envelope.ts';
 import type { Format } from './message/format.ts';
 import type { Message } from './message/message.ts';
 import type { Destination } from './routing/destination.ts';
+import type { Session, SessionOptions, SessionSink } from './session-commands.ts';
 
 /** Called once, perhaps before the command returns. It is never called if the store fails. */
 export type Completion = (error?: BrokerError) => void;
@@ -59,6 +60,13 @@ export interface SendRequest extends SendHeaders {
   /** The core keeps it, so it must not be a view on a larger socket chunk. */
   readonly payload: Buffer;
   readonly transaction?: Transaction | undefined;
+  /** A durable message reaches sessions that ask for it at level 2, instead of 1. */
+  readonly exactlyOnce?: boolean;
+  /**
+   * Also makes it its topic's retained message, which sessions get when they bind, or else deletes
+   * that one. It has no effect on other kinds of destination, or in a transaction.
+   */
+  readonly retain?: 'set' | 'clear' | undefined;
 }
 
 export interface Connection {
@@ -80,6 +88,8 @@ export interface Connection {
   /** Its consumers' sinks get `closed`, inside this call. */
   deleteTemporary(destination: Destination): void;
   begin(): Transaction;
+  /** At most once. Another connection that has the session is closed, with `TAKEN_OVER`, inside this call. */
+  openSession(options: SessionOptions, sink: SessionSink): Session;
   /** Runs the task once all that was written so far (acks, subscriptions) is synced, perhaps at once. */
   afterSync(task: () => void): void;
   /** Rolls back open transactions, closes consumers and deletes temporary destinations. Idempotent. */
@@ -96,6 +106,8 @@ export interface SubscriptionDefinition {
   /** A queue, a topic, or a pattern of either. */
   readonly destination: Destination;
   readonly selector?: string | undefined;
+  /** The selector reads a string as a number where it needs one, for clients whose headers are all text. */
+  readonly convertStrings?: boolean | undefined;
   /** Leave out what this connection publishes; if durable, what its client id does. Topics only. */
   readonly noLocal?: boolean;
   /** Topics only. Without it the subscription is private, and ends with its consumer. */

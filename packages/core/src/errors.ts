@@ -9,6 +9,7 @@ export type BrokerErrorCode =
   | 'SUBSCRIPTION_NOT_FOUND'
   | 'SUBSCRIPTION_IN_USE'
   | 'CLIENT_ID_IN_USE'
+  | 'TAKEN_OVER'
   | 'NOT_ALLOWED'
   | 'MESSAGE_TOO_LARGE'
   | 'LIMIT_EXCEEDED'

@@ -28,6 +28,8 @@ export interface Limits {
   /** Queues and temporary destinations. A topic is only a route, and takes no room. */
   readonly destinations: number;
   readonly subscriptions: number;
+  readonly sessions: number;
+  readonly retainedMessages: number;
   readonly selectorLength: number;
   readonly selectorDepth: number;
 }
@@ -48,6 +50,8 @@ export const DEFAULT_LIMITS: Limits = {
   unsettledPerConsumer: 100_000,
   destinations: 100_000,
   subscriptions: 200_000,
+  sessions: 100_000,
+  retainedMessages: 250_000,
   selectorLength: 16 * KIB,
   selectorDepth: 100,
 };

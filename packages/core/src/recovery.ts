@@ -1,42 +1,62 @@
 import type { Queue } from './queue/queue.ts';
 import { QUEUE_RECORD_PREFIX } from './routing/queues.ts';
-import type { Router } from './routing/router.ts';
+import { RETAINED_RECORD_PREFIX } from './routing/retained.ts';
 import { SUBSCRIPTION_RECORD_PREFIX } from './routing/subscriptions.ts';
-import type { Runtime } from './runtime.ts';
-import type { Store } from './store/store.ts';
+import { GROUP_RECORD_PREFIX } from './session/groups.ts';
+import { SESSION_RECORD_PREFIX } from './session/session-state.ts';
+import type { Sessions } from './session/sessions.ts';
+import type { RecoveredReference, Store } from './store/store.ts';
 import { parseRecord } from './store/store-writer.ts';
 
-function recoverQueue(router: Router, key: string, value: Buffer): Queue | undefined {
-  const id = Number(key.slice(key.indexOf('/') + 1));
-  if (key.startsWith(QUEUE_RECORD_PREFIX)) return router.queues.recover(id, parseRecord(value));
-  if (key.startsWith(SUBSCRIPTION_RECORD_PREFIX)) return router.subscriptions.recover(id, parseRecord(value));
-  return undefined;
+/** The owner of one of the store's queues. */
+export interface Recoverable {
+  recover(reference: RecoveredReference, now: number): void;
+  finishRecovery(): void;
 }
 
-/** Rebuilds the queues and durable subscriptions from the store's records and references. */
+function recoverQueue(sessions: Sessions, prefix: string, id: number, value: Buffer): Queue | undefined {
+  const { queues, subscriptions } = sessions.router;
+  switch (prefix) {
+    case QUEUE_RECORD_PREFIX:
+      return queues.recover(id, parseRecord(value));
+    case SUBSCRIPTION_RECORD_PREFIX:
+      return subscriptions.recover(id, parseRecord(value));
+    case SESSION_RECORD_PREFIX:
+      return sessions.recover(id, parseRecord(value));
+    case GROUP_RECORD_PREFIX:
+      return sessions.groups.recover(id, parseRecord(value));
+    default:
+      return undefined;
+  }
+}
+
+/** Rebuilds all that is durable from the store's records and references. */
 export async function recover(
   store: Store,
   records: ReadonlyMap<string, Buffer>,
-  { clock, writer }: Runtime,
-  router: Router,
+  sessions: Sessions,
 ): Promise<void> {
-  const queues = new Map<number, Queue>();
+  const { clock, writer } = sessions.runtime;
+  const owners = new Map<number, Recoverable>();
   for (const [key, value] of records) {
-    const queue = recoverQueue(router, key, value);
-    if (queue === undefined) continue;
-    queue.mark.recover(records);
-    queues.set(queue.backlog.id, queue);
+    const prefix = key.slice(0, key.indexOf('/') + 1);
+    const id = Number(key.slice(prefix.length));
+    const queue = recoverQueue(sessions, prefix, id, value);
+    queue?.mark.recover(records);
+    const owner = prefix === RETAINED_RECORD_PREFIX ? sessions.router.retained.open(id) : queue;
+    if (owner !== undefined) owners.set(id, owner);
   }
   const now = clock.now();
   // A queue without a record held an open transaction or spilled messages, which end with the broker.
   const leftovers = new Set<number>();
   for await (const page of store.references()) {
     for (const reference of page) {
-      const queue = queues.get(reference.queueId);
-      if (queue === undefined) leftovers.add(reference.queueId);
-      else queue.recover(reference, now);
+      const owner = owners.get(reference.queueId);
+      if (owner === undefined) leftovers.add(reference.queueId);
+      else owner.recover(reference, now);
     }
   }
   for (const queueId of leftovers) writer.add({ kind: 'dropQueue', queueId });
-  for (const queue of queues.values()) queue.finishRecovery();
+  for (const owner of owners.values()) owner.finishRecovery();
+  sessions.finishRecovery(records);
 }

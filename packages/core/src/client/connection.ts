@@ -5,6 +5,7 @@ import type {
   ConnectOptions,
   Consumer,
   ConsumerSink,
+  Identity,
   SendRequest,
   SubscribeRequest,
   SubscriptionDefinition,
@@ -12,23 +13,27 @@ import type {
   Transaction,
 } from '../commands.ts';
 import { BrokerError, quote } from '../errors.ts';
-import { Outbox } from '../flow/outbox.ts';
+import { Outbox, type Receipt } from '../flow/outbox.ts';
 import { callGuarded } from '../log.ts';
 import { sealEnvelope } from '../message/envelope.ts';
 import { Message } from '../message/message.ts';
 import type { Lease } from '../queue/lease.ts';
 import type { Destination } from '../routing/destination.ts';
 import type { Router } from '../routing/router.ts';
-import type { Client } from '../routing/subscriptions.ts';
+import type { Client } from '../routing/routes.ts';
 import type { Temporary } from '../routing/temporaries.ts';
 import type { Runtime } from '../runtime.ts';
 import { compileSelector } from '../selector/selector.ts';
+import type { Attachment } from '../session/attachment.ts';
+import type { Sessions } from '../session/sessions.ts';
+import type { Session, SessionOptions, SessionSink } from '../session-commands.ts';
 import { type Fate, QueueConsumer, settleAbandoned } from './consumer.ts';
 import { ended, LocalTransaction } from './transaction.ts';
 
 export interface ConnectionHost {
   readonly runtime: Runtime;
   readonly router: Router;
+  readonly sessions: Sessions;
   closed(connection: ClientConnection): void;
   /** It is closed, and none of its sends still waits for room. */
   finished(connection: ClientConnection): void;
@@ -37,15 +42,16 @@ export interface ConnectionHost {
 /** One client's commands, and all that ends when it leaves. */
 export class ClientConnection implements Connection, Client {
   readonly clientId: string | undefined;
+  readonly identity: Identity;
   readonly #host: ConnectionHost;
   readonly #runtime: Runtime;
   readonly #router: Router;
-  readonly #user: string | undefined;
   readonly #sink: ConnectionSink;
   readonly #outbox: Outbox;
   readonly #consumers = new Set<QueueConsumer>();
   readonly #transactions = new Set<LocalTransaction>();
   readonly #temporaries = new Set<Temporary>();
+  #session: Attachment | undefined;
   #isClosed = false;
 
   constructor(host: ConnectionHost, options: ConnectOptions, sink: ConnectionSink) {
@@ -53,7 +59,7 @@ export class ClientConnection implements Connection, Client {
     this.#host = host;
     this.#runtime = host.runtime;
     this.#router = host.router;
-    this.#user = options.identity.user;
+    this.identity = options.identity;
     this.#sink = sink;
     this.#outbox = new Outbox(host.runtime, {
       admit: (send) => this.#router.admit(send, this),
@@ -72,7 +78,7 @@ export class ClientConnection implements Connection, Client {
     this.#router.resolve(destination);
   }
 
-  send(request: SendRequest, done: Completion): void {
+  send(request: SendRequest, done: Completion, receipt?: Receipt): void {
     const { clock, limits, numbers, stopping, writer } = this.#runtime;
     const transaction = request.transaction as LocalTransaction | undefined;
     const finish = transaction?.trackSend(done) ?? done;
@@ -87,9 +93,13 @@ export class ClientConnection implements Connection, Client {
       const size = `The message has ${request.payload.length} bytes`;
       finish(new BrokerError('MESSAGE_TOO_LARGE', `${size}, and the limit is ${limits.messageBytes}`));
     } else {
-      const envelope = sealEnvelope(request, numbers.take(), this.#user, clock);
+      const envelope = sealEnvelope(request, numbers.take(), this.identity.user, clock);
       this.#outbox.submit({
         message: new Message(envelope, request.format, request.payload),
+        level: request.durable ? (request.exactlyOnce ? 2 : 1) : 0,
+        retain:
+          request.destination.kind === 'topic' && transaction === undefined ? request.retain : undefined,
+        receipt,
         transaction,
         done: finish,
       });
@@ -100,7 +110,7 @@ export class ClientConnection implements Connection, Client {
     this.#checkOpen();
     const { limits } = this.#runtime;
     const { queues, subscriptions } = this.#router;
-    const { destination, noLocal, subscription } = request;
+    const { destination, convertStrings, noLocal, subscription } = request;
     if (this.#consumers.size >= limits.linksPerConnection) {
       throw new BrokerError('LIMIT_EXCEEDED', `A connection can have ${limits.linksPerConnection} consumers`);
     }
@@ -114,6 +124,7 @@ export class ClientConnection implements Connection, Client {
       ? compileSelector(request.selector, {
           lengthMax: limits.selectorLength,
           depthMax: limits.selectorDepth,
+          convertStrings,
         })
       : undefined;
     const temporary = destination.isTemporary ? this.#ownTemporary(destination) : undefined;
@@ -132,7 +143,7 @@ export class ClientConnection implements Connection, Client {
     );
     if (destination.isTopic) {
       const opened = subscriptions.open(
-        { destination, selector: selector?.text, noLocal, subscription },
+        { destination, selector: selector?.text, convertStrings, noLocal, subscription },
         selector,
         this,
       );
@@ -190,6 +201,14 @@ export class ClientConnection implements Connection, Client {
     return transaction;
   }
 
+  openSession(options: SessionOptions, sink: SessionSink): Session {
+    this.#checkOpen();
+    if (this.#session !== undefined)
+      throw new BrokerError('INVALID_SUBSCRIPTION', 'The connection has a session');
+    this.#session = this.#host.sessions.open(this, options, sink);
+    return this.#session;
+  }
+
   afterSync(task: () => void): void {
     this.#runtime.writer.afterSync(task);
   }
@@ -204,17 +223,20 @@ export class ClientConnection implements Connection, Client {
     for (const consumer of this.#consumers) consumer.close(fate);
     for (const temporary of this.#temporaries) this.#router.temporaries.delete(temporary);
     this.#temporaries.clear();
+    this.#session?.detach();
     this.#host.closed(this);
     // Sends that asked for no confirmation may still wait, and their client believes them sent.
     if (this.#outbox.isEmpty) this.#host.finished(this);
   }
 
-  /** Closes it from the broker's side, and refuses its sends that still wait. */
+  /** Closes it from the broker's side. */
   end(error: BrokerError): void {
-    if (!this.#isClosed) {
-      this.close('interrupted');
-      callGuarded(this.#runtime.log, () => this.#sink.closed(error));
-    }
+    if (this.#isClosed) return;
+    this.close('interrupted');
+    callGuarded(this.#runtime.log, () => this.#sink.closed(error));
+  }
+
+  refuseWaitingSends(): void {
     this.#outbox.refuseAll();
   }
 

@@ -1,14 +1,16 @@
-import type { ConnectionSink, ConnectOptions } from '../commands.ts';
+import type { Completion, ConnectionSink, ConnectOptions, Identity, SendRequest } from '../commands.ts';
 import { BrokerError, quote } from '../errors.ts';
 import { NAME_BYTES_MAX } from '../routing/destination.ts';
 import type { Router } from '../routing/router.ts';
 import type { Runtime } from '../runtime.ts';
+import { Sessions } from '../session/sessions.ts';
 import { ClientConnection, type ConnectionHost } from './connection.ts';
 
 /** Every connection, and the client ids that they hold. */
 export class Connections implements ConnectionHost {
   readonly runtime: Runtime;
   readonly router: Router;
+  readonly sessions: Sessions;
   /** The open ones, and the closed ones whose sends still wait for room. */
   readonly #unfinished = new Set<ClientConnection>();
   readonly #holdersByClientId = new Map<string, Set<ClientConnection>>();
@@ -17,6 +19,9 @@ export class Connections implements ConnectionHost {
   constructor(runtime: Runtime, router: Router) {
     this.runtime = runtime;
     this.router = router;
+    this.sessions = new Sessions(runtime, router, (identity, request, done) =>
+      this.#sendAs(identity, request, done),
+    );
   }
 
   open(options: ConnectOptions, sink: ConnectionSink): ClientConnection {
@@ -25,6 +30,11 @@ export class Connections implements ConnectionHost {
     if (this.#openCount >= limit)
       throw new BrokerError('LIMIT_EXCEEDED', `The limit of ${limit} connections is reached`);
     if (clientId !== undefined) this.#checkClientId(clientId, options.uniqueClientId === true);
+    return this.#add(options, sink);
+  }
+
+  #add(options: ConnectOptions, sink: ConnectionSink): ClientConnection {
+    const { clientId } = options;
     const connection = new ClientConnection(this, options, sink);
     this.#openCount++;
     this.#unfinished.add(connection);
@@ -50,7 +60,17 @@ export class Connections implements ConnectionHost {
   }
 
   endAll(error: BrokerError): void {
-    for (const connection of this.#unfinished) connection.end(error);
+    for (const connection of this.#unfinished) {
+      connection.end(error);
+      connection.refuseWaitingSends();
+    }
+    this.sessions.stop();
+  }
+
+  #sendAs(identity: Identity, request: SendRequest, done: Completion): void {
+    const connection = this.#add({ identity }, { congestionChanged: () => {}, closed: () => {} });
+    connection.send(request, done);
+    connection.close('released');
   }
 
   #checkClientId(clientId: string, mustBeUnique: boolean): void {

@@ -36,7 +36,7 @@ export class QueueConsumer implements Consumer, Recipient {
   isClosed = false;
   readonly #runtime: Runtime;
   readonly #sink: ConsumerSink;
-  readonly #onClose: () => void;
+  readonly #onClose: (() => void) | undefined;
   readonly #awaitsOutcomes: boolean;
   readonly #readers = new Set<Reader>();
   readonly #unsettled = new Set<Lease>();
@@ -48,7 +48,7 @@ export class QueueConsumer implements Consumer, Recipient {
     { destination, mode = 'acknowledged' }: SubscribeRequest,
     selector: Selector | undefined,
     sink: ConsumerSink,
-    onClose: () => void,
+    onClose?: () => void,
   ) {
     this.#runtime = runtime;
     this.destination = destination;
@@ -67,6 +67,13 @@ export class QueueConsumer implements Consumer, Recipient {
     const reader = queue.addReader(this);
     this.#readers.add(reader);
     if (this.credit > 0) queue.dispatcher.wake(reader);
+  }
+
+  /** Its unsettled deliveries from the queue can still be settled. */
+  stopReading(queue: Queue): void {
+    for (const reader of this.#readers) {
+      if (reader.queue === queue && this.#readers.delete(reader)) queue.removeReader(reader);
+    }
   }
 
   setCredit(credit: number): void {
@@ -94,26 +101,30 @@ export class QueueConsumer implements Consumer, Recipient {
     for (const reader of this.#readers) reader.queue.dispatcher.wake(reader);
   }
 
-  canTake(): boolean {
+  canTake(_reader: Reader): boolean {
     return this.#wantsMore && this.#sink.isWritable();
   }
 
   take(lease: Lease, message: Message): void {
-    const { reader } = lease;
     this.credit--;
-    lease.sequence = this.#deliveries++;
-    if (this.#awaitsOutcomes) this.#unsettled.add(lease);
+    this.handOver(lease, lease, message, this.#awaitsOutcomes);
+  }
+
+  protected handOver(lease: Lease, delivery: Delivery, message: Message, awaitsOutcome: boolean): void {
+    const { reader } = lease;
+    lease.order = this.#deliveries++;
+    if (awaitsOutcome) this.#unsettled.add(lease);
     // The queue that was just served is woken last, so that a busy one cannot take all the credit.
     if (this.#readers.size > 1 && this.#readers.delete(reader)) this.#readers.add(reader);
     let outcome: Outcome = 'accepted';
     try {
-      this.#sink.deliver(lease, message);
+      this.#sink.deliver(delivery, message);
     } catch (error) {
       outcome = 'failed';
       this.#runtime.log.error({ err: error, destination: this.destination.uri }, 'delivery failed');
       this.end(new BrokerError('INTERNAL', 'A message could not be delivered'), 'seen');
     }
-    if (!this.#awaitsOutcomes && !this.isBrowser) reader.queue.settle(lease, outcome);
+    if (!awaitsOutcome && !this.isBrowser) reader.queue.settle(lease, outcome);
     if (this.#drain !== undefined) this.#finishDrainIfDone();
   }
 
@@ -162,7 +173,7 @@ export class QueueConsumer implements Consumer, Recipient {
     this.#unsettled.clear();
     for (const reader of this.#readers) reader.queue.removeReader(reader);
     this.#readers.clear();
-    this.#onClose();
+    this.#onClose?.();
   }
 
   /** Closes it from the broker's side. */
@@ -195,7 +206,7 @@ export class QueueConsumer implements Consumer, Recipient {
 /** Only the oldest is counted: it is the likely poison, and the others may only have been prefetched. */
 export function settleAbandoned(leases: ReadonlySet<Lease> | readonly Lease[], fate: Fate): void {
   let oldest: Lease | undefined;
-  for (const lease of leases) if (oldest === undefined || lease.sequence < oldest.sequence) oldest = lease;
+  for (const lease of leases) if (oldest === undefined || lease.order < oldest.order) oldest = lease;
   for (const lease of leases) {
     if (fate === 'seen') lease.reader.queue.settle(lease, lease === oldest ? 'failed' : 'interrupted');
     else lease.reader.queue.settle(lease, fate);

@@ -3,15 +3,23 @@ import type { LocalTransaction } from '../client/transaction.ts';
 import type { Completion } from '../commands.ts';
 import { BrokerError, quote } from '../errors.ts';
 import { callGuarded } from '../log.ts';
-import type { Message } from '../message/message.ts';
+import type { Publication } from '../routing/routes.ts';
 import type { Runtime } from '../runtime.ts';
 import { Vacancy, type Waiter } from './vacancy.ts';
 
 // What the objects of one waiting send take on the heap, here and in its transport.
 const SEND_OVERHEAD_BYTES = 600;
 
-export interface Send {
-  readonly message: Message;
+/** Makes a send take effect once, however often it is repeated. */
+export interface Receipt {
+  readonly isDurable: boolean;
+  /** Throws to refuse the send. */
+  isKept(): boolean;
+  keep(): void;
+}
+
+export interface Send extends Publication {
+  readonly receipt: Receipt | undefined;
   readonly transaction: LocalTransaction | undefined;
   readonly done: Completion;
 }

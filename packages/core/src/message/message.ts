@@ -33,3 +33,8 @@ export class Message {
     return converted;
   }
 }
+
+/** The producer's id for the message, or else one of the broker's, which is the same at every delivery. */
+export function messageIdOf(content: Content, { id, timestamp }: Envelope): string {
+  return content.messageId ?? `ID:karere:${timestamp}:${id}`;
+}

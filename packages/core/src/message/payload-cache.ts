@@ -14,9 +14,9 @@ const TRIMMED_SHARE = 0.9;
 interface Entry {
   readonly message: Message;
   readonly bytes: number;
-  /** The references known to name it. For a message that was read back, that is 1. */
-  references: number;
-  /** How many of those the store does not know. While there are any, this may be the only copy. */
+  /** The stored references known to name it. For a message that was read back, that is 1. */
+  storedReferences: number;
+  /** The references that the store does not know. While there are any, this may be the only copy. */
   volatileReferences: number;
 }
 
@@ -59,9 +59,9 @@ export class PayloadCache {
     return excess <= 0 || this.#options.writer.hasRoom(excess);
   }
 
-  add(message: Message, references: number, volatileReferences: number): void {
+  add(message: Message, storedReferences: number, volatileReferences: number): void {
     const bytes = message.payload.length + ENTRY_OVERHEAD_BYTES;
-    this.#entries.set(message.envelope.id, { message, bytes, references, volatileReferences });
+    this.#entries.set(message.envelope.id, { message, bytes, storedReferences, volatileReferences });
     this.#bytes += bytes;
     if (volatileReferences > 0) this.#volatileBytes += bytes;
     this.trimSoon();
@@ -81,28 +81,34 @@ export class PayloadCache {
   /** Counts one more reference, of a message that still has one of the kind `wasStored`. */
   retain(messageId: number, wasStored: boolean, isStored: boolean): void {
     const entry = this.#entries.get(messageId);
-    if (entry !== undefined) entry.references++;
-    if (wasStored) return;
-    if (entry === undefined || entry.volatileReferences === 0) {
-      if (!isStored) this.#countSpilled(messageId, 1);
-    } else if (isStored) {
-      this.store(entry.message);
+    const pinned = entry !== undefined && entry.volatileReferences > 0 ? entry : undefined;
+    if (isStored) {
+      if (entry !== undefined) entry.storedReferences++;
+      if (!wasStored && pinned !== undefined) this.store(pinned.message);
+    } else if (pinned !== undefined) {
+      pinned.volatileReferences++;
+    } else if (this.#spilled.seek(messageId)) {
+      this.#spilled.set(0, this.#spilled.get(0) + 1);
+    } else if (entry === undefined) {
+      this.#holdInStore(messageId, 1);
     } else {
-      entry.volatileReferences++;
+      entry.volatileReferences = 1;
+      this.#volatileBytes += entry.bytes;
     }
   }
 
   release(messageId: number, wasStored: boolean): void {
     const entry = this.#entries.get(messageId);
-    if (!wasStored) {
-      if (entry === undefined || entry.volatileReferences === 0) {
-        this.#countSpilled(messageId, -1);
-      } else if (--entry.volatileReferences === 0) {
-        this.#volatileBytes -= entry.bytes;
-        this.#options.roomFreed();
-      }
+    if (!wasStored && entry !== undefined && entry.volatileReferences > 0) {
+      if (--entry.volatileReferences > 0) return;
+      this.#volatileBytes -= entry.bytes;
+      this.#options.roomFreed();
+    } else {
+      if (!wasStored) this.#releaseSpilled(messageId);
+      if (entry !== undefined) entry.storedReferences--;
     }
-    if (entry !== undefined && --entry.references === 0) this.#delete(entry);
+    if (entry !== undefined && entry.storedReferences <= 0 && entry.volatileReferences === 0)
+      this.#delete(entry);
   }
 
   /** When `done` runs, each message is here, except the `missing` ones, which are gone or damaged. */
@@ -131,7 +137,9 @@ export class PayloadCache {
       if (this.#bytes <= bytesMax * TRIMMED_SHARE) break;
       if (entry.volatileReferences > 0) {
         if (!writer.hasRoom(entry.bytes + 2 * OPERATION_BYTES)) continue;
-        this.#spill(entry);
+        this.store(entry.message);
+        this.#holdInStore(entry.message.envelope.id, entry.volatileReferences);
+        this.#volatileBytes -= entry.bytes;
       }
       this.#delete(entry);
     }
@@ -140,9 +148,7 @@ export class PayloadCache {
     writer.afterSync(() => this.#unsyncedSpills--);
   }
 
-  #spill(entry: Entry): void {
-    const messageId = entry.message.envelope.id;
-    this.store(entry.message);
+  #holdInStore(messageId: number, volatileReferences: number): void {
     this.#options.writer.add({
       kind: 'addReference',
       queueId: this.#options.spillQueueId,
@@ -155,13 +161,12 @@ export class PayloadCache {
       notBefore: 0,
       tags: '',
     });
-    this.#spilled.put(messageId, [entry.volatileReferences]);
-    this.#volatileBytes -= entry.bytes;
+    this.#spilled.put(messageId, [volatileReferences]);
   }
 
-  #countSpilled(messageId: number, change: number): void {
+  #releaseSpilled(messageId: number): void {
     if (!this.#spilled.seek(messageId)) throw new Error(`Message ${messageId} is neither cached nor spilled`);
-    const references = this.#spilled.get(0) + change;
+    const references = this.#spilled.get(0) - 1;
     if (references > 0) {
       this.#spilled.set(0, references);
     } else {

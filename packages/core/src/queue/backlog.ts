@@ -92,6 +92,13 @@ export class Backlog {
     });
   }
 
+  retag(lane: Lane, position: number, tags: string): void {
+    const replaced = lane.get(COLUMN.tags);
+    lane.set(COLUMN.tags, this.#runtime.tags.retain(tags));
+    this.#runtime.tags.release(replaced);
+    this.update(lane, position);
+  }
+
   remove(lane: Lane, position: number): void {
     if (lane.is(STATE.stored)) this.#runtime.writer.removeReference(this.id, position);
     this.size--;

@@ -40,6 +40,11 @@ export class Dispatcher {
     this.#task = new DeferredTask(runtime.clock, () => this.#run());
   }
 
+  /** Some references await a sync. */
+  get hasHidden(): boolean {
+    return this.#barriers.length > 0;
+  }
+
   schedule(): void {
     if (this.#ready.size > 0) this.#task.schedule();
   }
@@ -84,7 +89,7 @@ export class Dispatcher {
   }
 
   get #visibleBefore(): number {
-    return this.#barriers.length > 0 ? (this.#barriers[0] as number) : Number.POSITIVE_INFINITY;
+    return this.hasHidden ? (this.#barriers[0] as number) : Number.POSITIVE_INFINITY;
   }
 
   #run(): void {
@@ -93,7 +98,7 @@ export class Dispatcher {
     this.#startedAt = this.#runtime.clock.now();
     // A reader that has had its turn rejoins at the back, where this loop meets it again.
     for (const reader of this.#ready) {
-      if (!reader.recipient.canTake()) {
+      if (!reader.recipient.canTake(reader)) {
         this.#ready.delete(reader);
         continue;
       }
@@ -109,7 +114,7 @@ export class Dispatcher {
   }
 
   #isAlone(reader: Reader): boolean {
-    return this.#ready.size === 1 && reader.recipient.canTake();
+    return this.#ready.size === 1 && reader.recipient.canTake(reader);
   }
 
   #serve(reader: Reader): Turn {
@@ -140,9 +145,10 @@ export class Dispatcher {
       if (!cursor.isLoading) this.#readAhead(reader, cursor, lane);
       return 'waiting';
     }
-    const { deadLetter } = decodeTags(queue.backlog.tagsOf(lane));
-    const expiresAt = queue.isDeadLetterQueue || deadLetter !== undefined ? 0 : message.envelope.expiresAt;
-    const lease = new Lease(reader, lane, cursor.position, expiresAt, deadLetter);
+    const tags = decodeTags(queue.backlog.tagsOf(lane));
+    const expiresAt =
+      queue.isDeadLetterQueue || tags.deadLetter !== undefined ? 0 : message.envelope.expiresAt;
+    const lease = new Lease(reader, lane, cursor.position, expiresAt, tags);
     if (recipient.selector?.matches(message, lease) === false) {
       cursor.advance(lane);
       return undefined;

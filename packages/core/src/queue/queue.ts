@@ -1,22 +1,32 @@
 import type { Outcome } from '../commands.ts';
 import { Vacancy } from '../flow/vacancy.ts';
 import type { Loss } from '../losses.ts';
-import { deadLetterQueueOf, type Policy, redeliveryDelayMs } from '../policy.ts';
+import { DEFAULT_POLICY, deadLetterQueueOf, type Policy, redeliveryDelayMs } from '../policy.ts';
+import type { Recoverable } from '../recovery.ts';
 import type { Destination } from '../routing/destination.ts';
 import type { Runtime } from '../runtime.ts';
 import type { RecoveredReference } from '../store/store.ts';
-import { NO_KEY } from '../table/paged-table.ts';
 import { AckTimer } from './ack-timer.ts';
 import { Backlog, type NewReference } from './backlog.ts';
 import { DeliveryMark, markKey } from './delivery-mark.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { COLUMN, FAILURES_MAX, type Lane, STATE } from './lane.ts';
 import type { Lease } from './lease.ts';
+import { OldestWaiting } from './oldest-waiting.ts';
 import { Reader, type Recipient } from './reader.ts';
 import { Sweeper, type Swept } from './sweeper.ts';
 import { decodeTags, encodeTags } from './tags.ts';
 
 const CAUSE_LENGTH_MAX = 256;
+
+// A session's messages come back for as long as it lives, at once and in order.
+const SESSION_POLICY: Policy = { ...DEFAULT_POLICY, redeliveriesMax: Number.POSITIVE_INFINITY };
+
+export interface SessionHooks {
+  readonly label: string;
+  /** It is not durable, and would have to drop a persistent message. */
+  overflowed?(): void;
+}
 
 export interface QueueOptions {
   readonly id: number;
@@ -24,6 +34,7 @@ export interface QueueOptions {
   readonly destination: Destination;
   readonly durable: boolean;
   readonly subscriptionName?: string | undefined;
+  readonly session?: SessionHooks | undefined;
   readonly deadLetterQueue: (name: Destination) => Queue;
 }
 
@@ -34,8 +45,11 @@ export type Settlement = Outcome | 'interrupted';
  * The one mechanism behind queues, subscriptions and dead-letter queues: a backlog, its consumers,
  * and what its policy does to each message. A method that takes a lane acts on its current row.
  */
-export class Queue implements Swept {
+export class Queue implements Recoverable, Swept {
   readonly destination: Destination;
+  /** Its name in logs. */
+  readonly label: string;
+  readonly isSession: boolean;
   readonly isDeadLetterQueue: boolean;
   readonly backlog: Backlog;
   readonly dispatcher: Dispatcher;
@@ -52,8 +66,8 @@ export class Queue implements Swept {
   #deadLetterQueue: Queue | undefined;
   #takenCount = 0;
   #takenBytes = 0;
-  /** Every reference below this position is taken. */
-  #oldestWaiting = 0;
+  readonly #oldestWaiting = new OldestWaiting();
+  #hasOverflowed = false;
 
   constructor(runtime: Runtime, options: QueueOptions) {
     const { clock, policies, writer } = runtime;
@@ -61,7 +75,9 @@ export class Queue implements Swept {
     this.#options = options;
     this.destination = options.destination;
     this.isDeadLetterQueue = policies.isDeadLetterQueue(options.destination);
-    this.#policy = policies.of(options.destination);
+    this.label = options.session?.label ?? options.destination.uri;
+    this.isSession = options.session !== undefined;
+    this.#policy = this.isSession ? SESSION_POLICY : policies.of(options.destination);
     this.#dropsOldest = options.destination.isTopic && !options.durable;
     this.backlog = new Backlog(runtime, options.id, options.durable);
     this.dispatcher = new Dispatcher(runtime, this);
@@ -81,6 +97,19 @@ export class Queue implements Swept {
   /** It has a consumer, or a transaction still holds one of its messages. */
   get isInUse(): boolean {
     return this.dispatcher.readers.size > 0 || this.#takenCount > 0;
+  }
+
+  get waitingCount(): number {
+    return this.backlog.size - this.#takenCount;
+  }
+
+  /** A durable session takes a message of level 0 only while it is online and keeping up. */
+  shedsVolatile(): boolean {
+    if (!this.backlog.durable) return false;
+    if (this.dispatcher.readers.size === 0) return true;
+    if (!this.#overflows()) return false;
+    this.#runtime.losses.count('dropped', this.label);
+    return true;
   }
 
   /** With `awaitsSync`, the message is not delivered until the open batch is synced. */
@@ -147,15 +176,17 @@ export class Queue implements Swept {
     this.#takenBytes -= lane.bytes;
     if (settlement === 'accepted') this.#remove(lane, position);
     else if (settlement === 'released') this.#putBack(lease);
+    else if (settlement === 'rejected' && this.isSession) this.#lose(lane, position, 'dropped');
     else this.#settleSeen(lease, settlement, cause);
     if (!this.isInUse) this.mark.retract();
   }
 
   expire(lane: Lane, position: number): void {
-    if (this.isDeadLetterQueue) {
+    // A session's client may be in the middle of an exchange over a message that it has seen.
+    if (this.isDeadLetterQueue || (this.isSession && lane.is(STATE.flagged))) {
       lane.set(COLUMN.expiresAt, 0);
     } else if (this.destination.kind === 'queue' && lane.is(STATE.persistent)) {
-      this.#runtime.losses.count('expired', this.destination.uri);
+      this.#runtime.losses.count('expired', this.label);
       this.#deadLetter(lane, position, 'expired');
     } else {
       this.#lose(lane, position, 'expired');
@@ -193,7 +224,7 @@ export class Queue implements Swept {
   #arrived(position: number, awaitsSync: boolean): void {
     if (awaitsSync) this.dispatcher.hideUntilSync(position);
     else this.dispatcher.schedule();
-    if (this.#dropsOldest) while (this.#overflows()) this.#dropOldest();
+    while (this.#dropsOldest && !this.#hasOverflowed && this.#overflows()) this.#dropOldest();
   }
 
   #settleSeen(
@@ -223,7 +254,7 @@ export class Queue implements Swept {
   #putBack({ lane, position, expiresAt }: Lease): void {
     lane.mark(STATE.taken, false);
     lane.set(COLUMN.expiresAt, expiresAt);
-    this.#oldestWaiting = Math.min(this.#oldestWaiting, position);
+    this.#oldestWaiting.returned(position);
     this.#sweeper.note(expiresAt);
     this.#sweeper.note(lane.get(COLUMN.notBefore));
     this.dispatcher.offerAgain(lane, position);
@@ -259,7 +290,7 @@ export class Queue implements Swept {
   }
 
   #overflows(): boolean {
-    const waiting = this.backlog.size - this.#takenCount;
+    const waiting = this.waitingCount;
     const bytesMax = Math.min(this.#policy.bytesMax, this.#runtime.limits.subscriptionBytes);
     return (
       waiting > 1 && (waiting > this.#policy.messagesMax || this.backlog.bytes - this.#takenBytes > bytesMax)
@@ -267,22 +298,17 @@ export class Queue implements Swept {
   }
 
   #dropOldest(): void {
-    let oldestLane: Lane | undefined;
-    let oldest = Number.POSITIVE_INFINITY;
-    for (const lane of this.backlog.lanes) {
-      let position = lane.seekAtLeast(this.#oldestWaiting);
-      while (position !== NO_KEY && position < oldest && lane.is(STATE.taken))
-        position = lane.seekAtLeast(position + 1);
-      if (position === NO_KEY || position >= oldest) continue;
-      oldestLane = lane;
-      oldest = position;
+    const lane = this.#oldestWaiting.find(this.backlog.lanes);
+    if (this.isSession && lane.is(STATE.persistent)) {
+      this.#hasOverflowed = true;
+      this.#runtime.clock.defer(() => this.isDeleted || this.#options.session?.overflowed?.());
+    } else {
+      this.#lose(lane, this.#oldestWaiting.position, 'dropped');
     }
-    this.#oldestWaiting = oldest;
-    this.#lose(oldestLane as Lane, oldest, 'dropped');
   }
 
   #lose(lane: Lane, position: number, loss: Loss): void {
-    this.#runtime.losses.count(loss, this.destination.uri);
+    this.#runtime.losses.count(loss, this.label);
     this.#remove(lane, position);
   }
 

@@ -11,7 +11,7 @@ export interface Recipient {
   /** Its credit and its unsettled deliveries together. */
   readonly window: number;
   /** After false, it wakes its readers when that changes. */
-  canTake(): boolean;
+  canTake(reader: Reader): boolean;
   take(lease: Lease, message: Message): void;
   /** The queue has nothing more for it now. */
   caughtUp(reader: Reader): void;

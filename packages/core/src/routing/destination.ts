@@ -28,6 +28,7 @@ export class Destination {
     if (name === '') throw new BrokerError('INVALID_DESTINATION', `The ${kind} name is empty`);
     if (Buffer.byteLength(name) > NAME_BYTES_MAX) this.#refuse(`is longer than ${NAME_BYTES_MAX} bytes`);
     if (name.includes(',')) this.#refuse('has a comma, which is reserved for lists of destinations');
+    if (name.includes('\0')) this.#refuse('has a NUL character');
     this.uri = `${kind}://${name}`;
     this.segments = name.split('.');
     const rest = this.segments.indexOf(ANY_REST);
@@ -47,4 +48,9 @@ export class Destination {
   #refuse(reason: string): never {
     throw new BrokerError('INVALID_DESTINATION', `The ${this.kind} name ${quote(this.name)} ${reason}`);
   }
+}
+
+/** For sessions, a wildcard at the start of a pattern passes over names that start with `$`. */
+export function wildcardMayMatch(pattern: Destination, name: string): boolean {
+  return !name.startsWith('$') || (pattern.segments[0] !== ANY_SEGMENT && pattern.segments[0] !== ANY_REST);
 }

@@ -16,6 +16,7 @@ type Watcher = (queue: Queue) => void;
 export class Queues {
   readonly #runtime: Runtime;
   readonly #byName = new Map<string, Queue>();
+  readonly #all = new Set<Queue>();
   readonly #watchers = new WildcardTrie<Watcher>();
   /** Temporary destinations count against the same limit. */
   temporaryCount = 0;
@@ -24,8 +25,9 @@ export class Queues {
     this.#runtime = runtime;
   }
 
+  /** Named or not. */
   get all(): Iterable<Queue> {
-    return this.#byName.values();
+    return this.#all;
   }
 
   get size(): number {
@@ -61,9 +63,17 @@ export class Queues {
     return () => this.#watchers.delete(pattern.segments, watcher);
   }
 
-  /** Makes a queue that has no name here, for a subscription or a temporary destination. */
+  /** Makes a queue that has no name here, for a subscription, a session or a temporary destination. */
   build(options: Omit<QueueOptions, 'deadLetterQueue'>): Queue {
-    return new Queue(this.#runtime, { ...options, deadLetterQueue: this.#deadLetterQueue });
+    const queue = new Queue(this.#runtime, { ...options, deadLetterQueue: this.#deadLetterQueue });
+    this.#all.add(queue);
+    return queue;
+  }
+
+  /** Ends a queue from `build`, whose consumers are closed. */
+  destroy(queue: Queue): void {
+    this.#all.delete(queue);
+    queue.delete();
   }
 
   // A dead letter must have somewhere to go, so the limit on destinations does not apply.

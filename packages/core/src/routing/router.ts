@@ -8,27 +8,29 @@ import type { Runtime } from '../runtime.ts';
 import { OPERATION_BYTES } from '../store/store-writer.ts';
 import type { Destination } from './destination.ts';
 import { Queues } from './queues.ts';
-import { type Client, Subscriptions } from './subscriptions.ts';
+import { Retained } from './retained.ts';
+import { type Client, Routes, type Target } from './routes.ts';
+import { Subscriptions } from './subscriptions.ts';
 import { Temporaries } from './temporaries.ts';
+
+type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
 
 /** Takes a message to the queues that its destination stands for. */
 export class Router {
   readonly queues: Queues;
+  readonly routes: Routes;
   readonly subscriptions: Subscriptions;
   readonly temporaries: Temporaries;
+  readonly retained: Retained;
   readonly #runtime: Runtime;
 
   constructor(runtime: Runtime, brokerName: string) {
     this.#runtime = runtime;
     this.queues = new Queues(runtime);
-    this.subscriptions = new Subscriptions(runtime, this.queues);
+    this.routes = new Routes(runtime.limits);
+    this.subscriptions = new Subscriptions(runtime, this.queues, this.routes);
     this.temporaries = new Temporaries(runtime, this.queues, brokerName);
-  }
-
-  /** The named queues and the subscriptions. */
-  *allQueues(): Iterable<Queue> {
-    yield* this.queues.all;
-    for (const { queue } of this.subscriptions.all) yield queue;
+    this.retained = new Retained(runtime);
   }
 
   /** Checks that a destination can be sent to. Gives its queue, unless it is a topic. */
@@ -44,34 +46,63 @@ export class Router {
   }
 
   /** Takes the send into all its queues, or into none. */
-  admit({ message, transaction }: Send, publisher: Client): Admission {
+  admit(send: Send, publisher: Client): Admission {
+    const { message, receipt, retain, transaction } = send;
     const { payloads, storeVacancy, writer } = this.#runtime;
-    let targets: readonly Queue[];
+    let targets: readonly Target[];
     try {
+      if (receipt?.isKept()) return 'stored';
       transaction?.checkAdmits();
-      const queue = this.resolve(message.envelope.destination);
-      targets = queue === undefined ? this.subscriptions.match(message, publisher) : [queue];
+      targets = this.#targetsOf(send, publisher);
     } catch (error) {
       if (error instanceof BrokerError) return error;
       throw error;
     }
-    if (targets.length === 0) return 'taken';
-    let storedCount = 0;
-    for (const queue of targets) {
+    let volatileCount = 0;
+    for (const { queue, persistent } of targets) {
       if (queue.isFull) return queue.vacancy;
-      if (message.envelope.durable && queue.backlog.durable) storedCount++;
+      if (!persistent || !queue.backlog.durable) volatileCount++;
     }
+    const storedCount = targets.length - volatileCount + (retain === 'set' ? 1 : 0);
     const isStored = storedCount > 0;
-    const reference = this.#referenceTo(message);
-    const storeBytes = reference.bytes + (storedCount + 1) * OPERATION_BYTES;
-    if (!(isStored ? writer.hasRoom(storeBytes) : payloads.hasRoom(reference.bytes))) return storeVacancy;
-    if (isStored) payloads.store(message);
-    payloads.add(message, targets.length, targets.length - storedCount);
-    for (const queue of targets) {
-      if (transaction === undefined) queue.enqueue(reference, isStored);
-      else transaction.stage(queue, reference, isStored);
+    if (isStored || volatileCount > 0) {
+      const reference = this.#referenceTo(message);
+      const storeBytes = reference.bytes + (storedCount + 1) * OPERATION_BYTES;
+      if (!(isStored ? writer.hasRoom(storeBytes) : payloads.hasRoom(reference.bytes))) return storeVacancy;
+      if (isStored) payloads.store(message);
+      payloads.add(message, storedCount, volatileCount);
+      if (retain === 'set') this.retained.set(message.envelope.destination, reference, send.level);
+      // A message that is delivered before its receipt is synced could be delivered again after a crash.
+      this.#distribute(reference, targets, send, isStored || receipt?.isDurable === true);
     }
-    return isStored && transaction === undefined ? 'stored' : 'taken';
+    if (retain === 'clear') this.retained.clear(message.envelope.destination.segments);
+    receipt?.keep();
+    const wrote = isStored || retain === 'clear' || receipt?.isDurable === true;
+    return wrote && transaction === undefined ? 'stored' : 'taken';
+  }
+
+  #targetsOf(send: Send, publisher: Client): Target[] {
+    const { destination, durable } = send.message.envelope;
+    const queue = this.resolve(destination);
+    if (send.retain === 'set') this.retained.checkRoomFor(destination);
+    return queue === undefined
+      ? this.routes.match(send, publisher)
+      : [{ queue, persistent: durable, tags: '' }];
+  }
+
+  #distribute(
+    reference: Writable<NewReference>,
+    targets: readonly Target[],
+    send: Send,
+    awaitsSync: boolean,
+  ): void {
+    for (const { queue, persistent, tags } of targets) {
+      reference.priority = queue.isSession ? 0 : send.message.envelope.priority;
+      reference.persistent = persistent;
+      reference.tags = tags;
+      if (send.transaction === undefined) queue.enqueue(reference, awaitsSync);
+      else send.transaction.stage(queue, reference, awaitsSync);
+    }
   }
 
   #referenceTo({ envelope, payload }: Message): NewReference {

@@ -1,12 +1,11 @@
 import type { SubscriptionDefinition, SubscriptionName } from '../commands.ts';
 import { BrokerError, quote } from '../errors.ts';
-import type { Message } from '../message/message.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Runtime } from '../runtime.ts';
 import { compileSelector, type Selector } from '../selector/selector.ts';
 import { Destination, NAME_BYTES_MAX } from './destination.ts';
 import type { Queues } from './queues.ts';
-import { WildcardTrie } from './wildcard-trie.ts';
+import type { Client, Route, Routes } from './routes.ts';
 
 export const SUBSCRIPTION_RECORD_PREFIX = 'subscription/';
 
@@ -17,22 +16,15 @@ export interface SubscriptionRecord {
   readonly shared: boolean;
   readonly topic: string;
   readonly selector?: string | undefined;
+  readonly convertStrings?: boolean | undefined;
   readonly noLocal: boolean;
 }
 
-/** A connection, as far as routing cares. */
-export interface Client {
-  readonly clientId: string | undefined;
-}
-
-/** A queue that topics are routed to. */
-export interface Subscription {
+/** A queue that one topic, or pattern, is routed to. */
+export interface Subscription extends Route {
   /** Absent for a private one. */
   readonly key: string | undefined;
   readonly definition: SubscriptionDefinition;
-  readonly selector: Selector | undefined;
-  readonly creator: Client;
-  readonly queue: Queue;
 }
 
 // JMS 2.0, 8.3: durable and non-durable subscriptions have separate name spaces.
@@ -61,33 +53,17 @@ function checkNamed({ destination, noLocal, subscription }: SubscriptionDefiniti
   if (subscription.durable && destination.isTemporary) refuse('cannot be durable, as its topic is temporary');
 }
 
-/** Every subscription, and the routes from topics to them. */
+/** The JMS subscriptions: private, shared and durable. */
 export class Subscriptions {
   readonly #runtime: Runtime;
   readonly #queues: Queues;
-  readonly #all = new Set<Subscription>();
+  readonly #routes: Routes;
   readonly #named = new Map<string, Subscription>();
-  readonly #topicRoutes = new WildcardTrie<Subscription>();
-  // Kept apart, so that no wildcard can listen to another connection's replies.
-  readonly #temporaryRoutes = new WildcardTrie<Subscription>();
 
-  constructor(runtime: Runtime, queues: Queues) {
+  constructor(runtime: Runtime, queues: Queues, routes: Routes) {
     this.#runtime = runtime;
     this.#queues = queues;
-  }
-
-  get all(): ReadonlySet<Subscription> {
-    return this.#all;
-  }
-
-  match(message: Message, publisher: Client): Queue[] {
-    const { destination } = message.envelope;
-    const queues: Queue[] = [];
-    for (const subscription of this.#routesOf(destination).match(destination.segments)) {
-      if (subscription.definition.noLocal && isLocal(subscription, publisher)) continue;
-      if (subscription.selector?.matches(message) !== false) queues.push(subscription.queue);
-    }
-    return queues;
+    this.#routes = routes;
   }
 
   /** Finds or makes the subscription for a new consumer. */
@@ -129,23 +105,29 @@ export class Subscriptions {
     this.#delete(subscription);
   }
 
-  recover(id: number, { clientId, name, shared, topic, selector, noLocal }: SubscriptionRecord): Queue {
+  recover(id: number, record: SubscriptionRecord): Queue {
+    const { clientId, name, shared, topic, selector, convertStrings, noLocal } = record;
     const subscription = { name, global: clientId === undefined, durable: true, shared };
-    const definition = { destination: new Destination('topic', topic), selector, noLocal, subscription };
+    const definition = {
+      destination: new Destination('topic', topic),
+      selector,
+      convertStrings,
+      noLocal,
+      subscription,
+    };
     // It was within the limits when it was made, and lower ones must not lock its messages in.
-    const unlimited = { lengthMax: Number.POSITIVE_INFINITY, depthMax: Number.POSITIVE_INFINITY };
+    const unlimited = {
+      lengthMax: Number.POSITIVE_INFINITY,
+      depthMax: Number.POSITIVE_INFINITY,
+      convertStrings,
+    };
     const compiled = selector === undefined ? undefined : compileSelector(selector, unlimited);
     return this.#add(id, definition, compiled, { clientId }).queue;
   }
 
   #create(definition: SubscriptionDefinition, selector: Selector | undefined, client: Client): Subscription {
-    const { limits, numbers, writer } = this.#runtime;
-    if (this.#all.size >= limits.subscriptions) {
-      throw new BrokerError(
-        'LIMIT_EXCEEDED',
-        `The limit of ${limits.subscriptions} subscriptions is reached`,
-      );
-    }
+    const { numbers, writer } = this.#runtime;
+    this.#routes.checkRoom();
     const id = numbers.take();
     const named = definition.subscription;
     if (named?.durable) {
@@ -155,6 +137,7 @@ export class Subscriptions {
         shared: named.shared,
         topic: definition.destination.name,
         selector: definition.selector,
+        convertStrings: definition.convertStrings,
         noLocal: definition.noLocal === true,
       } satisfies SubscriptionRecord);
     }
@@ -171,35 +154,28 @@ export class Subscriptions {
     const { destination, subscription: named } = definition;
     const durable = named?.durable === true;
     const queue = this.#queues.build({ id, destination, durable, subscriptionName: named?.name });
-    const subscription = {
+    // JMS 2.0, 8.3.3: for a durable subscription, no-local covers every connection with its client id.
+    const isLocal = (client: Client): boolean =>
+      durable ? client.clientId === creator.clientId : client === creator;
+    const subscription: Subscription = {
       key: named && keyOf(creator, named, durable),
       definition,
-      selector,
-      creator,
+      destination,
       queue,
+      accepts: (message, publisher) =>
+        !(definition.noLocal && isLocal(publisher)) && selector?.matches(message) !== false,
     };
-    this.#all.add(subscription);
     if (subscription.key !== undefined) this.#named.set(subscription.key, subscription);
-    this.#routesOf(destination).add(destination.segments, subscription);
+    this.#routes.add(subscription);
     return subscription;
   }
 
   #delete(subscription: Subscription): void {
     const { key, queue } = subscription;
-    this.#all.delete(subscription);
     if (key !== undefined) this.#named.delete(key);
-    this.#routesOf(queue.destination).delete(queue.destination.segments, subscription);
+    this.#routes.delete(subscription);
     if (queue.backlog.durable)
       this.#runtime.writer.deleteRecord(SUBSCRIPTION_RECORD_PREFIX + queue.backlog.id);
-    queue.delete();
+    this.#queues.destroy(queue);
   }
-
-  #routesOf(destination: Destination): WildcardTrie<Subscription> {
-    return destination.isTemporary ? this.#temporaryRoutes : this.#topicRoutes;
-  }
-}
-
-// JMS 2.0, 8.3.3: for a durable subscription, no-local covers every connection with its client id.
-function isLocal({ creator, queue }: Subscription, publisher: Client): boolean {
-  return queue.backlog.durable ? creator.clientId === publisher.clientId : creator === publisher;
 }

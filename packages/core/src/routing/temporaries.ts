@@ -48,6 +48,6 @@ export class Temporaries {
     this.#queues.temporaryCount--;
     if (queue === undefined) return;
     if (queue.backlog.size > 0) this.#runtime.losses.count('dropped', destination.uri, queue.backlog.size);
-    queue.delete();
+    this.#queues.destroy(queue);
   }
 }

@@ -1,5 +1,6 @@
 import type { Value } from '../message/content.ts';
 import { DEAD_LETTER_PROPERTY_NAMES, deadLetterProperties } from '../message/dead-letter.ts';
+import { messageIdOf } from '../message/message.ts';
 import type { Evaluate } from './evaluation.ts';
 
 const int = (value: number | undefined): Value => (value === undefined ? null : { type: 'int', value });
@@ -17,7 +18,7 @@ const HEADER_FIELDS = new Map<string, Evaluate>([
   ['JMSXDeliveryCount', ({ delivery }) => int((delivery?.redeliveries ?? 0) + 1)],
   ['JMSXGroupID', ({ message }) => message.envelope.group ?? null],
   ['JMSXUserID', ({ message }) => message.envelope.user ?? null],
-  ['JMSMessageID', ({ message }) => message.content.messageId ?? null],
+  ['JMSMessageID', ({ message }) => messageIdOf(message.content, message.envelope)],
   ['JMSCorrelationID', ({ message }) => message.content.correlationId ?? null],
   ['JMSType', ({ message }) => message.content.type ?? null],
   ['JMSReplyTo', ({ message }) => message.content.replyTo?.uri ?? null],

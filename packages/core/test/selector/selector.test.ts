@@ -122,7 +122,7 @@ describe('header fields', () => {
     expect(matches(text, new Message(envelope, format, Buffer.alloc(0)))).toBe(true);
   });
 
-  test('those of the content are read, and are null if absent', () => {
+  test('those of the content are read, and are null if absent, except the id', () => {
     const replyTo = new Destination('topic', 'r');
     const headers = {
       messageId: 'ID:1',
@@ -135,7 +135,8 @@ describe('header fields', () => {
     const text = `JMSMessageID = 'ID:1' AND JMSCorrelationID = 'c' AND JMSType = 't'
       AND JMSReplyTo = 'topic://r' AND JMSXGroupSeq = 2 AND "content-type" = 'a/b'`;
     expect(matches(text, messageWith({}, headers))).toBe(true);
-    expect(matches(text.replace(/= \S+/g, 'IS NULL'), messageWith({}))).toBe(true);
+    const absent = text.replace("= 'ID:1'", "LIKE 'ID:karere:%'").replace(/= \S+/g, 'IS NULL');
+    expect(matches(absent, messageWith({}))).toBe(true);
   });
 
   test('a message that is neither durable nor delayed says so', () => {

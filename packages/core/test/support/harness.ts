@@ -61,7 +61,7 @@ class TestConsumer {
 
   deliver(delivery, message) {
     this.received.push({
-      text: JSON.parse(message.payload.toString()).text,
+      text: message.content.body.bytes.toString(),
       delivery,
       envelope: message.envelope,
     });
@@ -104,15 +104,18 @@ class TestClient {
     this.closedBy = error.code;
   }
 
-  send(address, texts, { properties = {}, size = 0, ...headers } = {}) {
+  send(address, texts, { properties = {}, size = 0, receipt, ...headers } = {}) {
     const destination = Destination.parse(address);
     for (const text of [texts].flat()) {
       const payload = Buffer.from(JSON.stringify({ text, properties }).padEnd(size));
       const request = { destination, durable: true, priority: 4, timestamp: 0, expiresAt: 0, deliverAt: 0 };
-      this.connection.send({ ...request, format: testFormat, payload, ...headers }, (error) => {
+      const done = (error) => {
         if (error) this.refused.push(`${text}:${error.code}`);
         else this.confirmed.push(text);
-      });
+      };
+      Object.assign(request, { format: testFormat, payload }, headers);
+      if (receipt === undefined) this.connection.send(request, done);
+      else this.session.sendOnce(request, receipt, done);
     }
   }
 

@@ -1,4 +1,5 @@
 import type { Body, Content, Envelope } from '@karere/core';
+import { messageIdOf } from '@karere/core';
 import { Writer } from '../codec/writer.ts';
 import { Annotation, KINDS, MessageType } from './annotations.ts';
 import { JAVA_OBJECT_TYPE, textBody } from './body.ts';
@@ -68,7 +69,7 @@ function writeProperties(writer: Writer, content: Content, envelope: Envelope, b
 
   writer.descriptor(Section.properties);
   const mark = writer.begin('list');
-  optional(content.messageId, id);
+  id(messageIdOf(content, envelope));
   optional(envelope.user, (user) => writer.binary(Buffer.from(user)));
   string(envelope.destination.uri);
   optional(content.type, string);

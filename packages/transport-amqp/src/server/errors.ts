@@ -14,6 +14,7 @@ const CONDITIONS: Readonly<Record<BrokerErrorCode | WireErrorCode, string>> = {
   SUBSCRIPTION_NOT_FOUND: Condition.notFound,
   SUBSCRIPTION_IN_USE: Condition.resourceLocked,
   CLIENT_ID_IN_USE: Condition.invalidField,
+  TAKEN_OVER: 'amqp:connection:forced',
   NOT_ALLOWED: Condition.unauthorizedAccess,
   MESSAGE_TOO_LARGE: Condition.messageSizeExceeded,
   LIMIT_EXCEEDED: Condition.resourceLimitExceeded,

@@ -194,7 +194,10 @@ test('any content comes back from AMQP as it was', () => {
       messageId: generated.messageId?.replace(/^/, 'ID:'),
       contentType: generated.body.kind === 'object' ? JAVA_OBJECT : generated.contentType,
     };
-    expect(plainContent(received(encoded(content)).content)).toEqual(content);
+    expect(plainContent(received(encoded(content)).content)).toEqual({
+      ...content,
+      messageId: content.messageId ?? expect.stringMatching(/^ID:karere:\d+:\d+$/),
+    });
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });

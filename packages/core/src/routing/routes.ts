@@ -1,0 +1,113 @@
+import { BrokerError } from '../errors.ts';
+import type { Limits } from '../limits.ts';
+import type { Message } from '../message/message.ts';
+import type { Queue } from '../queue/queue.ts';
+import { sessionTags } from '../queue/tags.ts';
+import type { Level } from '../session-commands.ts';
+import { type Destination, wildcardMayMatch } from './destination.ts';
+import { WildcardTrie } from './wildcard-trie.ts';
+
+/** A connection, as far as routing cares. */
+export interface Client {
+  readonly clientId: string | undefined;
+}
+
+/** How a session's binding wants its messages. */
+export interface Terms {
+  readonly level: Level;
+  readonly showsRetain: boolean;
+  readonly identifiers: readonly number[];
+}
+
+/** Leads from a topic, or a pattern, to a queue. */
+export interface Route {
+  readonly destination: Destination;
+  readonly queue: Queue;
+  /** Sessions only. */
+  readonly terms?: Terms;
+  accepts(message: Message, publisher: Client): boolean;
+}
+
+/** A queue that gets a reference, and what is special about that reference. */
+export interface Target {
+  readonly queue: Queue;
+  readonly persistent: boolean;
+  readonly tags: string;
+}
+
+export interface Publication {
+  readonly message: Message;
+  readonly level: Level;
+  readonly retain: 'set' | 'clear' | undefined;
+}
+
+function merge(a: Terms, b: Terms): Terms {
+  return {
+    level: Math.max(a.level, b.level) as Level,
+    showsRetain: a.showsRetain || b.showsRetain,
+    identifiers: [...new Set([...a.identifiers, ...b.identifiers])],
+  };
+}
+
+/** The routes of all topics. */
+export class Routes {
+  readonly #limits: Limits;
+  #size = 0;
+  readonly #topics = new WildcardTrie<Route>();
+  // Kept apart, so that no wildcard can listen to another connection's replies.
+  readonly #temporaryTopics = new WildcardTrie<Route>();
+
+  constructor(limits: Limits) {
+    this.#limits = limits;
+  }
+
+  checkRoom(): void {
+    const limit = this.#limits.subscriptions;
+    if (this.#size >= limit)
+      throw new BrokerError('LIMIT_EXCEEDED', `The limit of ${limit} subscriptions is reached`);
+  }
+
+  get size(): number {
+    return this.#size;
+  }
+
+  add(route: Route): void {
+    this.#size++;
+    this.#trieOf(route.destination).add(route.destination.segments, route);
+  }
+
+  delete(route: Route): void {
+    this.#size--;
+    this.#trieOf(route.destination).delete(route.destination.segments, route);
+  }
+
+  /** A queue with several routes that match is one target. */
+  match({ message, level, retain }: Publication, publisher: Client): Target[] {
+    const { destination, durable } = message.envelope;
+    const targets: Target[] = [];
+    let sessions: Map<Queue, Terms> | undefined;
+    for (const route of this.#trieOf(destination).match(destination.segments)) {
+      if (!route.accepts(message, publisher)) continue;
+      const { queue, terms } = route;
+      if (terms === undefined) {
+        targets.push({ queue, persistent: durable, tags: '' });
+      } else if (wildcardMayMatch(route.destination, destination.name)) {
+        sessions ??= new Map();
+        const earlier = sessions.get(queue);
+        sessions.set(queue, earlier === undefined ? terms : merge(earlier, terms));
+      }
+    }
+    if (sessions === undefined) return targets;
+    for (const [queue, terms] of sessions) {
+      const granted = Math.min(level, terms.level) as Level;
+      if (granted === 0 && queue.shedsVolatile()) continue;
+      const tags = sessionTags(granted, retain !== undefined && terms.showsRetain, terms.identifiers);
+      targets.push({ queue, persistent: granted > 0, tags });
+    }
+    return targets;
+  }
+
+  #trieOf(destination: Destination): WildcardTrie<Route> {
+    return destination.isTemporary ? this.#temporaryTopics : this.#topics;
+  }
+}

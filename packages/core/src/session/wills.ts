@@ -1,0 +1,103 @@
+import { Alarm } from '../alarm.ts';
+import type { Completion, Identity, SendRequest } from '../commands.ts';
+import { coreFormat } from '../message/core-format.ts';
+import { DEFAULT_PRIORITY } from '../message/envelope.ts';
+import { Destination } from '../routing/destination.ts';
+import type { Runtime } from '../runtime.ts';
+import type { Will } from '../session-commands.ts';
+
+export const WILL_RECORD_PREFIX = 'will/';
+
+export interface WillRecord extends Omit<Will, 'destination' | 'payload'> {
+  readonly sessionId: number;
+  readonly identity: Identity;
+  readonly destination: string;
+  /** Base64. */
+  readonly payload: string;
+}
+
+/** Sends on behalf of a client that is gone. */
+export type SendAs = (identity: Identity, request: SendRequest, done: Completion) => void;
+
+/** A will that is neither sent nor cancelled. It is stored, so that the next start sends what a stop did not. */
+export class PendingWill {
+  readonly #runtime: Runtime;
+  readonly #sendAs: SendAs;
+  readonly #key: string;
+  readonly #record: WillRecord;
+  #alarm: Alarm | undefined;
+  #isSettled = false;
+
+  constructor(runtime: Runtime, sendAs: SendAs, key: string, record: WillRecord) {
+    this.#runtime = runtime;
+    this.#sendAs = sendAs;
+    this.#key = key;
+    this.#record = record;
+  }
+
+  static create(
+    runtime: Runtime,
+    sendAs: SendAs,
+    will: Will,
+    sessionId: number,
+    identity: Identity,
+  ): PendingWill {
+    const key = WILL_RECORD_PREFIX + runtime.numbers.take();
+    const [destination, payload] = [will.destination.uri, will.payload.toString('base64')];
+    const record: WillRecord = { ...will, sessionId, identity, destination, payload };
+    runtime.writer.putRecord(key, record);
+    return new PendingWill(runtime, sendAs, key, record);
+  }
+
+  sendAfterDelay(): void {
+    const { clock } = this.#runtime;
+    const dueAt = clock.now() + this.#record.delayMs;
+    const sendIfDue = (): void => {
+      if (clock.now() >= dueAt) {
+        this.send();
+      } else {
+        this.#alarm ??= new Alarm(clock, sendIfDue);
+        this.#alarm.ringBy(dueAt);
+      }
+    };
+    sendIfDue();
+  }
+
+  send(): void {
+    if (this.#runtime.stopping || !this.#settle()) return;
+    const { clock, log, writer } = this.#runtime;
+    const { identity, destination, level, retain, timeToLiveMs, payload } = this.#record;
+    const request: SendRequest = {
+      destination: Destination.parse(destination),
+      durable: level > 0,
+      exactlyOnce: level === 2,
+      retain,
+      priority: DEFAULT_PRIORITY,
+      timestamp: 0,
+      expiresAt: timeToLiveMs === 0 ? 0 : clock.now() + timeToLiveMs,
+      deliverAt: 0,
+      format: coreFormat,
+      payload: Buffer.from(payload, 'base64'),
+    };
+    this.#sendAs(identity, request, (error) => {
+      if (error?.code === 'BROKER_STOPPING') return;
+      if (error !== undefined) log.warn({ destination, reason: error.message }, 'a will was refused');
+      writer.deleteRecord(this.#key);
+    });
+  }
+
+  cancel(): void {
+    if (this.#settle()) this.#runtime.writer.deleteRecord(this.#key);
+  }
+
+  stop(): void {
+    this.#alarm?.cancel();
+  }
+
+  #settle(): boolean {
+    if (this.#isSettled) return false;
+    this.#isSettled = true;
+    this.stop();
+    return true;
+  }
+}
