@@ -1,7 +1,7 @@
 import { type BrokerProcess, startBroker } from '../support/broker-process.ts';
 import type { Endpoint, Scenario } from './driver.ts';
 import { Load } from './load.ts';
-import { type Cost, costOf, residentBytes, slope } from './meters.ts';
+import { type Cost, costOf, cpuSeconds, residentBytes, slope } from './meters.ts';
 
 export interface Run extends Cost {
   readonly messages: number;
@@ -13,6 +13,7 @@ export interface BacklogResult {
   readonly fullBytes: number;
   readonly bytesPerMessage: number;
   readonly restartSeconds: number;
+  readonly restartCpuSeconds: number;
   readonly restartedBytes: number;
   readonly drain: Run;
 }
@@ -67,6 +68,7 @@ export function measureBacklog(scenario: Scenario, messages: number): Promise<Ba
     const killedAt = performance.now();
     await broker.restart();
     const restartSeconds = (performance.now() - killedAt) / 1000;
+    const restartCpuSeconds = cpuSeconds(broker.pid);
     const restartedBytes = residentBytes(broker.pid);
     const drain = await costOf(broker.pid, () =>
       load.connectConsumer(endpoint).then(() => load.allReceived()),
@@ -80,6 +82,7 @@ export function measureBacklog(scenario: Scenario, messages: number): Promise<Ba
       fullBytes,
       bytesPerMessage,
       restartSeconds,
+      restartCpuSeconds,
       restartedBytes,
       drain: { ...drain, messages },
     };

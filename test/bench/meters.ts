@@ -5,7 +5,7 @@ import { join } from 'node:path';
 const TICKS_PER_SECOND = 100;
 
 /** User and system time, of all threads. */
-function cpuSeconds(pid: number): number {
+export function cpuSeconds(pid: number): number {
   const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
   const [user, system] = stat
     .slice(stat.lastIndexOf(')') + 2)

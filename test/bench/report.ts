@@ -53,7 +53,10 @@ export function backlogTable(result: BacklogResult, withTargets: boolean): strin
       ['Resident memory, idle', mebibytes(result.idleBytes)],
       ['Resident memory, full', mebibytes(result.fullBytes)],
       ['Each further message', withTargets ? `${whole(bytesPerMessage)} bytes${target}` : 'too few to tell'],
-      ['Ready again after `kill -9`', `${result.restartSeconds.toFixed(1)} s`],
+      [
+        'Ready again after `kill -9`',
+        `${result.restartSeconds.toFixed(1)} s, with ${result.restartCpuSeconds.toFixed(1)} s of CPU`,
+      ],
       ['Resident memory, restarted', mebibytes(result.restartedBytes)],
       ['Drain', `${whole(rateOf(result.drain))} messages a second`],
     ],

@@ -11,10 +11,11 @@ import {
 } from '../support/amqp-fixture.ts';
 
 const KIB = 1024;
-const { connect } = sharedBroker({
+const { connect, counted } = sharedBroker({
   limits: { cache: '1 MiB', messageSize: '2 MiB', subscriptionBacklog: '4 MiB' },
   policies: [
     { queue: 'few.>', maxMessages: 10 },
+    { topic: 'few.>', maxMessages: 10 },
     { queue: 'small', maxSize: '1 MiB' },
   ],
 });
@@ -80,13 +81,35 @@ describe('a full queue', () => {
   });
 });
 
+describe('a full subscription', () => {
+  test('that is not durable drops its oldest messages, and counts them', async () => {
+    const client = await connect();
+    const subscriber = await client.receiver('topic://few.passing');
+    await client.send('topic://few.passing', persistent(range(25)));
+    expect(bodiesOf(await subscriber.drain())).toEqual(range(10, 15));
+    await counted('topic://few.passing', 'dropped', 15);
+  });
+
+  test('that is durable holds back the publisher, and loses nothing', async () => {
+    const client = await connect();
+    const subscriber = await client.receiver('topic://few.lasting', { durable: true });
+    const sender = await client.sender('topic://few.lasting');
+    await sender.sendAll(persistent(range(10)));
+    const waiting = startSending(sender, persistent(range(15, 10)));
+    await client.send('elsewhere', persistent(['passes']));
+    expect(waiting.confirmed).toBe(0);
+    for (const body of range(25)) expect(bodiesOf(await subscriber.consume(1))).toEqual([body]);
+    await waiting.done;
+  });
+});
+
 test('a subscriber that stops reading its socket loses its oldest messages and holds up nobody', async () => {
   const [publisher, stalled] = [await connect(), await connect()];
   const stuck = await stalled.receiver('topic://firehose', { presettled: true });
   stuck.grant(10_000);
   await stalled.roundTrip();
   stalled.connection.socket.pause();
-  const readers = await Promise.all(range(3).map(async () => (await connect()).receiver('topic://firehose')));
+  const readers = await Promise.all(range(2).map(async () => (await connect()).receiver('topic://firehose')));
   const sender = await publisher.sender('topic://firehose');
   // 64 MiB in all, in steps that fit the readers' own backlogs.
   for (const step of range(32)) {
@@ -99,6 +122,7 @@ test('a subscriber that stops reading its socket loses its oldest messages and h
   expect(ids.length).toBeLessThan(512);
   expect(ids).toEqual(ids.toSorted((a, b) => a - b));
   expect(ids.slice(-32)).toEqual(range(32, 992));
+  await counted('topic://firehose', 'dropped', 1024 - ids.length);
 });
 
 test('a message over the size limit is refused, and other clients go on', async () => {

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { bodiesOf, DLQ, persistent, range, sharedBroker, transient } from '../support/amqp-fixture.ts';
 import { acceptAll } from '../support/amqp-links.ts';
 
-const { connect } = sharedBroker();
+const { connect, counted } = sharedBroker();
 
 describe('a queue', () => {
   test('keeps messages until a consumer comes, and gives each once, in order', async () => {
@@ -165,6 +165,7 @@ describe('time to live', () => {
     const next = (await client.receiver('stale')).next();
     await client.send('stale', [{ body: 'stale', absolute_expiry_time: new Date(1000) }, { body: 'fresh' }]);
     expect((await next).body).toBe('fresh');
+    await counted('queue://stale', 'expired', 1);
   });
 });
 

@@ -1,8 +1,6 @@
-import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { appendFileSync, cpSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import rhea from 'rhea';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { Client } from '../support/amqp-client.ts';
 import {
   bodiesOf,
@@ -15,6 +13,7 @@ import {
   transient,
 } from '../support/amqp-fixture.ts';
 import { type BrokerProcess, startBroker } from '../support/broker-process.ts';
+import { temporaryFolder } from '../support/commands.ts';
 import { checkpointOf, segmentsOf } from '../support/journal-files.ts';
 
 const KIB = 1024;
@@ -84,7 +83,7 @@ test('at a 10 MB disk limit sends wait, acknowledgements work, and sending resum
   const sending = Promise.all(
     padded(range(1500), 20 * KIB).map((message) => sender.send(message).then(() => confirmed++)),
   );
-  await broker.waitForLog(({ msg }) => /full|limit/i.test(msg));
+  await broker.waitForLog(({ msg }) => /journal is nearly full/.test(msg));
 
   const receiver = await consumer.receiver('bounded');
   while (consumed < 1500) {
@@ -114,8 +113,7 @@ describe('a store of 1,000 messages', () => {
   afterAll(() => original?.dispose());
 
   function copy() {
-    const data = mkdtempSync(join(tmpdir(), 'karere-test-'));
-    onTestFinished(() => rmSync(data, { recursive: true, force: true }));
+    const data = temporaryFolder();
     cpSync(original.data, data, { recursive: true });
     return data;
   }

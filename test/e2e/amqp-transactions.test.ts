@@ -102,6 +102,7 @@ test('a transaction ten times the size of the cache commits, in order', async ()
   const client = await connect();
   const transaction = await client.begin();
   await client.send('large', padded(range(2500), 4096), transaction);
+  await client.send('large', padded([2500], 1 << 20), transaction);
   await transaction.commit();
-  expect(idsOf(await client.empty('large'))).toEqual(range(2500));
+  expect(idsOf(await client.empty('large'))).toEqual(range(2501));
 });

@@ -20,6 +20,7 @@ import {
 const COORDINATOR = 0x30;
 const DECLARE = 0x31;
 const TRANSFER_STATE_FIELD = 7;
+const TRANSFER_STATE_BYTES = 64;
 const NO_LOCAL = 0x468c00000003;
 /** rhea frees its ring of deliveries only from the head, so one held delivery would stall the default 2048. */
 const RING_DELIVERIES = 1 << 20;
@@ -179,6 +180,9 @@ export class Client extends Endpoint {
     const senderOf = (id: number): Sender | undefined =>
       this.#links.get(outgoing.deliveries.by_id(id)?.link) as Sender | undefined;
 
+    // rhea fills a frame without leaving room for a state.
+    const payloadBytesMax = outgoing.compute_max_payload.bind(outgoing);
+    outgoing.compute_max_payload = (tag: Buffer): number => payloadBytesMax(tag) - TRANSFER_STATE_BYTES;
     const output = this.#session.output.bind(this.#session);
     this.#session.output = (frame: Rhea, payload?: Buffer): void => {
       const transaction = payload && senderOf(frame.delivery_id)?.transactionOf(frame.delivery_id);

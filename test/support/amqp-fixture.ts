@@ -1,5 +1,5 @@
 import type { ConnectionOptions } from 'rhea';
-import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { Client } from './amqp-client.ts';
 import type { Outgoing, Received } from './amqp-links.ts';
 import { type BrokerOptions, type BrokerProcess, startBroker } from './broker-process.ts';
@@ -32,6 +32,15 @@ export function sharedBroker(config: object = {}) {
   afterAll(() => broker?.dispose());
   return {
     connect: (options?: Partial<ConnectionOptions>): Promise<Client> => connectTo(broker, options),
+    /** Waits until the log has counted this many losses of a kind at a destination. */
+    async counted(destination: string, loss: string, messages: number): Promise<void> {
+      const total = (): number =>
+        broker.logs
+          .filter((record) => record.destination === destination)
+          .reduce((sum, record) => sum + Number(record[loss] ?? 0), 0);
+      await broker.waitForLog(() => total() >= messages);
+      expect(total()).toBe(messages);
+    },
     /** Stops the broker, cleanly or with `kill -9`, and starts it again. */
     async restart(how: 'stop' | 'kill'): Promise<void> {
       await broker[how]();
