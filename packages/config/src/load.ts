@@ -17,7 +17,7 @@ const READ_FAILURES: Readonly<Record<string, string>> = {
 };
 
 /** Keys that may be left empty, as they are when all the lines under them are comments. */
-const SECTIONS = new Set(['log', 'journal', 'limits', 'policies']);
+const SECTIONS = new Set(['web', 'log', 'journal', 'limits', 'policies']);
 
 /** Each flag replaces the key of its name. */
 export interface Flags {

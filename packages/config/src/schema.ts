@@ -13,6 +13,7 @@ import {
   parseStoreUri,
 } from './uris.ts';
 import { choice, flag, list, scalar, section, size, text } from './values.ts';
+import { webSchema } from './web.ts';
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 
@@ -27,6 +28,7 @@ export interface Config {
   readonly storeBytesMax: number | undefined;
   readonly journalSegmentBytes: number;
   readonly listen: readonly ListenAddress[];
+  readonly web: z.output<typeof webSchema>;
   readonly logLevel: (typeof LOG_LEVELS)[number];
   readonly limits: Limits;
   readonly policies: readonly PolicyRule[];
@@ -64,12 +66,15 @@ export function configSchema({ protocols, stores }: Features): z.ZodType<Config>
     listen: list(scalar('URI', (uri) => parseListenUri(uri, protocols)))
       .min(1, 'needs at least one listener')
       .prefault(
-        Object.entries(protocols).map(([scheme, kind]) => `${scheme}://127.0.0.1:${kind.defaultPort}`),
+        Object.entries(protocols).flatMap(([scheme, { defaultPort }]) =>
+          defaultPort === undefined ? [] : `${scheme}://127.0.0.1:${defaultPort}`,
+        ),
       )
       .describe('The addresses that clients connect to.'),
     allowAnonymous: flag
       .prefault(false)
       .describe('Permits listeners beyond loopback. Whoever reaches one can read and write everything.'),
+    web: webSchema.prefault({}),
     log: section({
       level: choice(LOG_LEVELS).prefault('info').describe('The least severe lines that are logged.'),
     }).prefault({}),
@@ -98,6 +103,7 @@ export function configSchema({ protocols, stores }: Features): z.ZodType<Config>
       storeBytesMax: file.limits.storeBytes,
       journalSegmentBytes: file.journal.segmentSize,
       listen: file.listen,
+      web: file.web,
       logLevel: file.log.level,
       limits: file.limits.core,
       policies: file.policies,

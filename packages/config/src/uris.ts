@@ -1,10 +1,17 @@
 import { BlockList, isIP } from 'node:net';
 import { quote } from '@karere/core';
-import { ValueError } from './errors.ts';
+import { suggest, ValueError } from './errors.ts';
+
+export interface ListenScheme {
+  /** A scheme without one is off by default. */
+  readonly defaultPort?: number;
+  /** The options of its URI, each with the words that it may list. */
+  readonly options?: Readonly<Record<string, readonly string[]>>;
+}
 
 /** What a build of Karere has, by the scheme of its URIs. */
 export interface Features {
-  readonly protocols: Readonly<Record<string, { readonly defaultPort: number }>>;
+  readonly protocols: Readonly<Record<string, ListenScheme>>;
   readonly stores: Readonly<Record<string, { readonly bytesMin?: number }>>;
 }
 
@@ -14,11 +21,13 @@ export interface ListenAddress {
   readonly host: string;
   /** 0 takes any free port. */
   readonly port: number;
+  /** Those that the URI has, as in `?protocols=mqtt,stomp`. */
+  readonly options?: Readonly<Record<string, readonly string[]>>;
 }
 
 const DEFAULT_HOST = '127.0.0.1';
 const PORT_MAX = 65_535;
-const URI = /^(?<scheme>[a-z][a-z\d+.-]*):\/\/(?<authority>[^/?#]*)(?<rest>.*)$/is;
+const URI = /^(?<scheme>[a-z][a-z\d+.-]*):\/\/(?<authority>[^/?#]*)(?<path>[^?]*)(?:\?(?<query>.*))?$/is;
 const AUTHORITY = /^(?:\[(?<ipv6>[^\]]+)\]|(?<name>[\w.-]*))(?::(?<port>.*))?$/;
 
 const LOOPBACK = new BlockList();
@@ -42,7 +51,10 @@ export function parseListenUri(uri: string, protocols: Features['protocols']): L
   if (!parts?.scheme) throw new ValueError('expected a URI, such as amqp://127.0.0.1:5672');
   const scheme = knownScheme(parts.scheme.toLowerCase(), 'protocol', protocols);
   if (uri.includes('@')) throw new ValueError('a listener takes no user name or password');
-  if (parts.rest && parts.rest !== '/') throw new ValueError('a listener takes no path or options');
+  const { defaultPort, options } = protocols[scheme] ?? {};
+  if ((parts.path && parts.path !== '/') || (parts.query && !options)) {
+    throw new ValueError(`${scheme} takes no path${options ? '' : ' or options'}`);
+  }
   const address = AUTHORITY.exec(parts.authority ?? '')?.groups;
   const host = address?.ipv6 ?? (address?.name || DEFAULT_HOST);
   if (!address || address.port?.includes(':') || (address.ipv6 && isIP(host) !== 6)) {
@@ -51,11 +63,26 @@ export function parseListenUri(uri: string, protocols: Features['protocols']): L
   if (/^[\d.]+$/.test(host) && isIP(host) === 0) {
     throw new ValueError('the host is not an IPv4 address; a port comes after a colon');
   }
-  const port = address.port ?? String(protocols[scheme]?.defaultPort);
+  const port = address.port ?? defaultPort?.toString();
+  if (port === undefined) throw new ValueError(`${scheme} has no default port; give one after a colon`);
   if (!/^\d+$/.test(port) || Number(port) > PORT_MAX) {
     throw new ValueError(`the port must be a number from 0 to ${PORT_MAX}`);
   }
-  return { scheme, host: host.toLowerCase(), port: Number(port) };
+  const given = parts.query && options ? { options: parseOptions(parts.query, options) } : {};
+  return { scheme, host: host.toLowerCase(), port: Number(port), ...given };
+}
+
+function parseOptions(query: string, known: NonNullable<ListenScheme['options']>): Record<string, string[]> {
+  const options: Record<string, string[]> = {};
+  for (const [name, value] of new URLSearchParams(query.toLowerCase())) {
+    const words = Object.hasOwn(known, name) ? known[name] : undefined;
+    if (!words) throw new ValueError(`unknown option; ${suggest(name, Object.keys(known))}`);
+    const listed = value.split(',').map((word) => word.trim());
+    const unknown = listed.find((word) => !words.includes(word));
+    if (unknown !== undefined) throw new ValueError(`unknown value of ${name}; ${suggest(unknown, words)}`);
+    options[name] = [...new Set([...(options[name] ?? []), ...listed])];
+  }
+  return options;
 }
 
 export function formatListenUri({ scheme, host, port }: ListenAddress): string {

@@ -34,6 +34,7 @@ describe('values', () => {
         storeBytesMax: undefined,
         journalSegmentBytes: 32 * 2 ** 20,
         listen: [{ scheme: 'amqp', host: '127.0.0.1', port: 5672 }],
+        web: { origins: [], hosts: [] },
         logLevel: 'info',
         limits: DEFAULT_LIMITS,
         policies: [],

@@ -1,12 +1,14 @@
 import type { Config, Features } from '@karere/config';
 import { type Format, type Log, MemoryStore, type Store } from '@karere/core';
 import { amqpFormat } from '@karere/transport-amqp/format';
-import type { Protocol } from '@karere/wire';
-
-interface ProtocolKind {
-  readonly defaultPort: number;
-  load(): Promise<Protocol>;
-}
+import {
+  type ListenerKind,
+  mapValues,
+  type ProtocolKind,
+  protocolListener,
+  type WebKind,
+  webListener,
+} from './listener-kinds.ts';
 
 export interface StoreOptions {
   readonly config: Config;
@@ -27,8 +29,16 @@ interface StoreKind {
 
 // The imports in these tables are dynamic, so that what is not configured loads no library.
 
-export const PROTOCOLS: Readonly<Record<string, ProtocolKind>> = {
+const PROTOCOLS: Readonly<Record<string, ProtocolKind>> = {
   amqp: { defaultPort: 5672, load: async () => (await import('@karere/transport-amqp')).amqpProtocol },
+};
+
+/** Each `load` gets `{ config, options }` and gives a function from the core to a `WebServer`. */
+const WEB_PROTOCOLS: Readonly<Record<string, WebKind>> = {};
+
+export const LISTENERS: Readonly<Record<string, ListenerKind>> = {
+  ...mapValues(PROTOCOLS, protocolListener),
+  ...mapValues(WEB_PROTOCOLS, webListener),
 };
 
 export const STORES: Readonly<Record<string, StoreKind>> = {
@@ -54,4 +64,4 @@ export const STORES: Readonly<Record<string, StoreKind>> = {
 /** Registered whatever listens, since the store may hold messages of any of them. */
 export const FORMATS: Format[] = [amqpFormat];
 
-export const FEATURES: Features = { protocols: PROTOCOLS, stores: STORES };
+export const FEATURES: Features = { protocols: LISTENERS, stores: STORES };

@@ -1,7 +1,7 @@
 import { formatListenUri } from '@karere/config';
 import { Broker, StartupError, type Totals } from '@karere/core';
-import { type Listener, listenTcp } from '@karere/wire';
-import { FORMATS, PROTOCOLS, STORES, type StoreOptions } from './features.ts';
+import { type Listener, listen } from '@karere/wire';
+import { FORMATS, LISTENERS, STORES, type StoreOptions } from './features.ts';
 
 export interface ServerOptions extends StoreOptions {
   /** The store has failed, and the server has to be stopped. */
@@ -34,7 +34,7 @@ export async function startServer({ onFailure, ...options }: ServerOptions): Pro
   const endpoints = await Promise.all(
     config.listen.map(async (address) => ({
       ...address,
-      protocol: await entry(PROTOCOLS, address.scheme).load(),
+      open: await entry(LISTENERS, address.scheme).load({ config, options: address.options ?? {} }),
     })),
   );
   signal.throwIfAborted();
@@ -56,9 +56,9 @@ export async function startServer({ onFailure, ...options }: ServerOptions): Pro
     broker.stop().finally(() => Promise.all(listeners.map((listener) => listener.close())));
 
   try {
-    for (const { scheme, host, port, protocol } of endpoints) {
+    for (const { scheme, host, port, open } of endpoints) {
       signal.throwIfAborted();
-      const listener = await listenTcp({ host, port, protocol, core: broker });
+      const listener = await listen({ host, port, name: scheme, acceptor: await open(broker), core: broker });
       listeners.push(listener);
       urls.push(formatListenUri({ scheme, host, port: listener.port }));
     }

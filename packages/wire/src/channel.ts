@@ -6,7 +6,7 @@ import { SilenceTimer } from './silence-timer.ts';
 import { Writer } from './writer.ts';
 
 /** How long a peer has to read our last bytes and hang up. */
-const CLOSE_TIMEOUT_MS = 2000;
+export const CLOSE_TIMEOUT_MS = 2000;
 const HEARTBEAT_MS_MIN = 100;
 /** Time spent on one peer's input, after which the others get a turn. */
 const TURN_MS = 10;
@@ -60,6 +60,7 @@ export class Channel {
       this.close();
       this.#closeTimer?.cancel();
     });
+    stream.resume();
   }
 
   get isClosed(): boolean {
@@ -79,7 +80,9 @@ export class Channel {
     if (this.#isClosed) return;
     this.#heartbeatTimer?.cancel();
     this.#heartbeatTimer = new SilenceTimer(this.#core.clock, Math.max(intervalMs, HEARTBEAT_MS_MIN), () => {
-      if (this.#stream.writableLength === 0) this.writer.write(heartbeat);
+      if (this.#stream.writableLength > 0) return;
+      this.writer.write(heartbeat);
+      this.writer.endFrame();
     });
   }
 

@@ -4,7 +4,21 @@ import type { Channel } from './channel.ts';
 /** A transport, as a listener sees it. */
 export interface Protocol {
   readonly name: string;
+  /** The names by which a WebSocket client asks for it, the preferred one first. */
+  readonly subprotocols: readonly string[];
+  /**
+   * Whether a client that begins with these bytes speaks it, or undefined if it takes more to tell.
+   * There is at least one byte, and 64 must be enough.
+   */
+  detect(head: Buffer): boolean | undefined;
   accept(channel: Channel, core: Core): ChannelHandler;
+}
+
+/** A `detect` for a protocol that begins with one of some ASCII words. */
+export function startsWithAny(head: Buffer, words: readonly string[]): boolean | undefined {
+  const text = head.toString('latin1', 0, Math.max(...words.map((word) => word.length)));
+  if (words.some((word) => text.startsWith(word))) return true;
+  return words.some((word) => word.startsWith(text)) ? undefined : false;
 }
 
 /** One connection of a transport. If a method throws, `failed` follows and the channel closes. */

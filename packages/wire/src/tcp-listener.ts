@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, isIPv6 } from 'node:net';
 import { type Core, StartupError } from '@karere/core';
-import { Channel } from './channel.ts';
-import { type Protocol, WireError } from './protocol.ts';
+import { type Acceptor, ProtocolAcceptor } from './acceptor.ts';
+import type { Protocol } from './protocol.ts';
 
 export interface Listener {
   readonly host: string;
@@ -15,7 +15,10 @@ export interface Listener {
 export interface TcpListenerOptions {
   readonly host: string;
   readonly port: number;
-  readonly protocol: Protocol;
+  /** What is served, for errors. */
+  readonly name: string;
+  /** Closed with the listener, also if that cannot start. */
+  readonly acceptor: Acceptor;
   readonly core: Core;
 }
 
@@ -33,18 +36,23 @@ const LISTEN_FAILURES: Readonly<Record<string, string>> = {
   EAI_AGAIN: 'the host name could not be resolved',
 };
 
+/** `listen`, for one protocol. */
+export function listenTcp({
+  protocol,
+  ...options
+}: Omit<TcpListenerOptions, 'name' | 'acceptor'> & { readonly protocol: Protocol }): Promise<Listener> {
+  return listen({ ...options, name: protocol.name, acceptor: new ProtocolAcceptor(protocol, options.core) });
+}
+
 /** Rejects with `StartupError`. */
-export async function listenTcp({ host, port, protocol, core }: TcpListenerOptions): Promise<Listener> {
-  const channels = new Set<Channel>();
+export async function listen({ host, port, name, acceptor, core }: TcpListenerOptions): Promise<Listener> {
   const server = createServer(
     // Half-open, so that input which came before the peer's FIN is still handled and answered.
     { noDelay: true, allowHalfOpen: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS },
     (socket) => {
       const peer = hostAndPort(socket.remoteAddress ?? 'unknown', socket.remotePort ?? 0);
       try {
-        const channel = new Channel(socket, peer, protocol, core);
-        channels.add(channel);
-        socket.on('close', () => channels.delete(channel));
+        acceptor.accept(socket, peer);
       } catch (err) {
         core.log.error({ peer, err }, 'Could not take a client');
         socket.destroy();
@@ -56,9 +64,10 @@ export async function listenTcp({ host, port, protocol, core }: TcpListenerOptio
     server.listen({ host, port, backlog: ACCEPT_BACKLOG });
     await once(server, 'listening');
   } catch (cause) {
+    await acceptor.close();
     const { code = '', message } = cause as NodeJS.ErrnoException;
     const reason = LISTEN_FAILURES[code] ?? message;
-    throw new StartupError(`Cannot listen for ${protocol.name} on ${hostAndPort(host, port)}: ${reason}`, {
+    throw new StartupError(`Cannot listen for ${name} on ${hostAndPort(host, port)}: ${reason}`, {
       cause,
     });
   }
@@ -70,11 +79,9 @@ export async function listenTcp({ host, port, protocol, core }: TcpListenerOptio
     host,
     port: (server.address() as AddressInfo).port,
     close(): Promise<void> {
-      closed ??= new Promise((resolve) => {
-        server.close(() => resolve());
-        for (const channel of channels)
-          channel.fail(new WireError('LISTENER_CLOSED', 'The broker is stopping'));
-      });
+      closed ??= Promise.all([new Promise((resolve) => server.close(resolve)), acceptor.close()]).then(
+        () => {},
+      );
       return closed;
     },
   };

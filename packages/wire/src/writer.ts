@@ -10,6 +10,15 @@ const HIGH_WATER_BYTES = 512 * 1024;
 /** What may be added on top of the high-water mark before the peer counts as not reading. */
 const SURPLUS_BYTES_MAX = 1024 * 1024;
 
+/** What a WebSocket message is sent as. `text` falls back to `binary` for bytes that are not UTF-8. */
+export type FrameKind = 'text' | 'binary';
+
+/** A stream that sends messages rather than bytes. */
+export interface FramedStream extends Duplex {
+  /** A message ends once `totalBytes` were written. It is told before those bytes are. */
+  endFrame(totalBytes: number, kind: FrameKind): void;
+}
+
 export interface WriterEvents {
   flushed(): void;
   /** There is room again, after `isWritable` was false or `isOverrun` true. */
@@ -22,7 +31,9 @@ export interface WriterEvents {
  */
 export class Writer {
   readonly #stream: Duplex;
+  readonly #framed: FramedStream | undefined;
   readonly #events: WriterEvents;
+  #frameKind: FrameKind = 'binary';
   #buffer: Buffer = EMPTY;
   /** The part of the buffer that is not in `#parts` yet. */
   #start = 0;
@@ -36,7 +47,8 @@ export class Writer {
   #awaitsRoom = false;
   #isEnded = false;
 
-  constructor(stream: Duplex, events: WriterEvents) {
+  constructor(stream: Duplex | FramedStream, events: WriterEvents) {
+    this.#framed = 'endFrame' in stream ? stream : undefined;
     this.#stream = stream;
     this.#events = events;
   }
@@ -92,6 +104,15 @@ export class Writer {
       this.#parts.push(bytes);
       this.#count(bytes.length);
     }
+  }
+
+  /**
+   * On a WebSocket, makes one message of what was written since the last call, by default of the same
+   * kind as then. Without it, a tick's output is one binary message. On TCP it does nothing.
+   */
+  endFrame(kind: FrameKind = this.#frameKind): void {
+    this.#frameKind = kind;
+    if (!this.#isEnded) this.#framed?.endFrame(this.#totalBytes, kind);
   }
 
   /** Sends what is written. Later output is dropped. */

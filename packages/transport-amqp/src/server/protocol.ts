@@ -1,5 +1,5 @@
 import type { Core } from '@karere/core';
-import type { Channel, ChannelHandler, Protocol } from '@karere/wire';
+import { type Channel, type ChannelHandler, type Protocol, startsWithAny } from '@karere/wire';
 import { Condition } from '../frames/amqp-error.ts';
 import { Client } from './client.ts';
 import { toErrorFields } from './errors.ts';
@@ -7,6 +7,8 @@ import { Handshake } from './handshake.ts';
 
 export const amqpProtocol: Protocol = {
   name: 'amqp',
+  subprotocols: ['amqp', 'AMQPWSB10'],
+  detect: (head) => startsWithAny(head, ['AMQP']),
   accept: (channel, core) => new AmqpHandler(channel, core, 0),
 };
 
