@@ -1,4 +1,4 @@
-import { PagedTable } from '../table/paged-table.ts';
+import { NO_KEY, PagedTable } from '../table/paged-table.ts';
 import type { Slicer } from './slicer.ts';
 
 /** The segment of a payload whose bytes the store does not have. */
@@ -31,13 +31,14 @@ export class PayloadTable {
   /** Payloads that had no reference at some time since the last sweep. */
   #orphans: number[] = [];
   #swept = 0;
+  /**
+   * The payload added last, while its count includes a reference that has yet to come. That one nearly
+   * always comes next, so the counts of a page stay equal and take no room.
+   */
+  #awaited = NO_KEY;
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
-  }
-
-  get size(): number {
-    return this.#rows.size;
   }
 
   /** Adds a payload, or gives it a new place. */
@@ -49,8 +50,9 @@ export class PayloadTable {
       rows.set(SEGMENT, segment);
       rows.set(OFFSET, offset);
     } else {
-      this.#put(messageId, 0, bytes, segment, offset);
-      this.#orphans.push(messageId);
+      this.#stopAwaiting();
+      this.#put(messageId, bytes, segment, offset);
+      this.#awaited = messageId;
     }
     if (segment !== NOWHERE) this.#ledger.payload(segment, 1, bytes);
   }
@@ -62,7 +64,7 @@ export class PayloadTable {
   /** The payload with the lowest id from this one on. */
   findFrom(messageId: number): PayloadPlace | undefined {
     const found = this.#rows.seekAtLeast(messageId);
-    return found < 0 ? undefined : this.#current(found);
+    return found === NO_KEY ? undefined : this.#current(found);
   }
 
   bytesOf(messageId: number): number {
@@ -76,10 +78,9 @@ export class PayloadTable {
 
   retain(messageId: number): void {
     const rows = this.#rows;
-    if (rows.seek(messageId)) rows.set(HOLDERS, rows.get(HOLDERS) + 1);
-    else this.#put(messageId, 1, 0, NOWHERE, 0);
-    // The first reference nearly always follows its payload at once, which keeps the list short.
-    if (this.#orphans.at(-1) === messageId) this.#orphans.pop();
+    if (messageId === this.#awaited) this.#awaited = NO_KEY;
+    else if (rows.seek(messageId)) rows.set(HOLDERS, rows.get(HOLDERS) + 1);
+    else this.#put(messageId, 0, NOWHERE, 0);
   }
 
   release(messageId: number): void {
@@ -92,7 +93,13 @@ export class PayloadTable {
 
   /** Forgets the payloads that no reference names. This ends a batch. */
   async sweep(slicer: Slicer): Promise<void> {
+    this.#stopAwaiting();
     while (!this.#sweepSlice(slicer)) await slicer.pause();
+  }
+
+  #stopAwaiting(): void {
+    if (this.#awaited !== NO_KEY) this.release(this.#awaited);
+    this.#awaited = NO_KEY;
   }
 
   #sweepSlice(slicer: Slicer): boolean {
@@ -119,9 +126,9 @@ export class PayloadTable {
     if (segment !== NOWHERE) this.#ledger.payload(segment, sign, this.#rows.get(BYTES));
   }
 
-  #put(messageId: number, holders: number, bytes: number, segment: number, offset: number): void {
+  #put(messageId: number, bytes: number, segment: number, offset: number): void {
     const row = this.#row;
-    row[HOLDERS] = holders;
+    row[HOLDERS] = 1;
     row[BYTES] = bytes;
     row[SEGMENT] = segment;
     row[OFFSET] = offset;

@@ -150,9 +150,9 @@ export class StoreIndex {
 
   #add(reference: Reference, segment: number): void {
     const queue = this.#queueToFill(reference.queueId);
+    this.payloads.retain(reference.messageId);
     // A compaction adds a reference that is there already.
     if (queue.seek(reference.position)) this.#release(queue);
-    this.payloads.retain(reference.messageId);
     const row = this.#row;
     row[MESSAGE_ID] = reference.messageId;
     row[BITS] = packBits(reference.priority, reference);
