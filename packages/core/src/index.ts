@@ -15,6 +15,7 @@ export { deliveredProperties, type PlainBody, plainBody, valueJson, valueText } 
 export { DEFAULT_POLICY, type Policy, type PolicyRule } from './policy.ts';
 export { Destination, type DestinationKind } from './routing/destination.ts';
 export type * from './session-commands.ts';
+export { describeQueue } from './store/describe-queue.ts';
 export { MemoryStore, type MemoryStoreOptions } from './store/memory-store.ts';
 export { type Ledger, NOWHERE, type PayloadPlace } from './store/payload-table.ts';
 export { Slicer } from './store/slicer.ts';

@@ -35,7 +35,6 @@ export class Allocator {
   #filledBytes = 0;
   /** The disk refused a write. Until a trial succeeds its word on free space is no good, as under a quota. */
   #wasRefused = false;
-  #isClosed = false;
 
   constructor(context: Context, limits: SizeLimits) {
     this.#context = context;
@@ -50,12 +49,15 @@ export class Allocator {
   }
 
   get isStarved(): boolean {
-    return this.#wasRefused && this.#spares.length < SPARES;
+    return this.#wasRefused && this.lacksSpare;
   }
 
-  get wantsSpare(): boolean {
-    const fits = this.#ownBytes + this.segmentBytes <= this.capacityBytes;
-    return this.#spares.length < SPARES && fits && !this.#isClosed;
+  get lacksSpare(): boolean {
+    return this.#spares.length < SPARES;
+  }
+
+  get spareBytes(): number {
+    return this.#spares.reduce((sum, spare) => sum + spare.bytes, 0);
   }
 
   /** Takes over the spares of an earlier run. */
@@ -83,7 +85,6 @@ export class Allocator {
   prepareSpare(): Promise<void> {
     return this.#lane
       .run(async () => {
-        if (!this.wantsSpare) return;
         const spare = await this.#create(this.segmentBytes);
         this.#spares.push(spare);
       })
@@ -108,13 +109,8 @@ export class Allocator {
     });
   }
 
-  close(): Promise<void> {
-    this.#isClosed = true;
-    return this.#lane.settled();
-  }
-
   get #ownBytes(): number {
-    return this.#spares.reduce((sum, spare) => sum + spare.bytes, this.otherBytes());
+    return this.otherBytes() + this.spareBytes;
   }
 
   #pick(bytesMin: number): Spare | undefined {

@@ -1,4 +1,4 @@
-import type { PayloadPlace } from '@karere/core';
+import { describeQueue, type PayloadPlace, type StoreIndex } from '@karere/core';
 import type { Checkpointer } from './checkpoint/checkpointer.ts';
 import type { Contents } from './contents.ts';
 import { type Context, pathOf } from './context.ts';
@@ -28,9 +28,9 @@ const REPORT_EVERY_MS = 60_000;
 const NO_BYTES = Buffer.alloc(0);
 
 /** The queues with the highest counts, for an operator who asks what takes the room. */
-export function largestQueues(counts: Iterable<readonly [number, number]>): object[] {
+export function largestQueues(index: StoreIndex, counts: Iterable<readonly [number, number]>): object[] {
   const sorted = [...counts].filter(([, messages]) => messages > 0).sort((a, b) => b[1] - a[1]);
-  return sorted.slice(0, 5).map(([queueId, messages]) => ({ queueId, messages }));
+  return sorted.slice(0, 5).map(([queueId, messages]) => ({ ...describeQueue(index, queueId), messages }));
 }
 
 /** Frees the oldest segment, by copying what lives in it to the end of the log. */
@@ -150,7 +150,8 @@ export class Compactor {
   }
 
   #report(segment: number, copiedBytes: number): void {
-    const { context } = this.#parts;
+    const { context, contents } = this.#parts;
+    const queues = largestQueues(contents.index, this.#copiedByQueue);
     const now = context.clock.now();
     const isNews = this.#copiedByQueue.size > 0 && now >= this.#reportAt;
     if (isNews) this.#reportAt = now + REPORT_EVERY_MS;
@@ -158,7 +159,7 @@ export class Compactor {
       {
         file: pathOf(context, segmentName(segment)),
         copiedBytes,
-        queues: largestQueues(this.#copiedByQueue),
+        queues,
       },
       'Copied waiting messages forward to free a journal file',
     );

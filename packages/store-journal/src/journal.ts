@@ -72,7 +72,8 @@ export class Journal implements Store {
         () => checkpointer.save(false),
       ),
       chore(
-        () => allocator.wantsSpare && (segments.isInUse || allocator.isStarved),
+        () =>
+          allocator.lacksSpare && this.#space.hasRoomForSpare && (segments.isInUse || allocator.isStarved),
         () => allocator.prepareSpare(),
       ),
       chore(
@@ -103,11 +104,11 @@ export class Journal implements Store {
 
   async write(batch: readonly StoreOperation[]): Promise<void> {
     if (this.#closing !== undefined) throw new Error('The journal is closed');
-    if (this.#space.isCritical) await this.#compaction.round;
+    while (this.#space.isCritical && this.#compaction.round !== undefined) await this.#compaction.round;
     for (let retries = 0; ; retries++) {
       try {
         await this.#parts.writes.run(() => this.#commit(batch));
-        return this.#review(false);
+        break;
       } catch (error) {
         if (this.#failure !== undefined || retries === NO_SPACE_RETRIES)
           throw this.#noteFailure(error as Error);
@@ -123,6 +124,7 @@ export class Journal implements Store {
       this.#review(false);
       await sleep(context.clock, NO_SPACE_RETRY_MS);
     }
+    this.#review(false);
   }
 
   read(messageIds: readonly number[]): Promise<(Buffer | undefined)[]> {
@@ -135,7 +137,7 @@ export class Journal implements Store {
   }
 
   async #close(): Promise<void> {
-    const { allocator, segments, checkpointer, writes, lock } = this.#parts;
+    const { segments, checkpointer, writes, lock } = this.#parts;
     this.#timer?.cancel();
     this.#compactor.stop();
     await Promise.all([...this.#chores.map((chore) => chore.round), this.#reader.settled()]);
@@ -145,7 +147,7 @@ export class Journal implements Store {
       await writes.run(() => this.#commit([])).catch(ignoreOutOfSpace);
       await checkpointer.save(true);
     } finally {
-      await Promise.allSettled([allocator.close(), checkpointer.close(), segments.close()]);
+      await Promise.allSettled([checkpointer.close(), segments.close()]);
       await lock.release();
     }
   }
@@ -206,7 +208,10 @@ export class Journal implements Store {
     this.#warnAt = context.clock.now() + FULL_WARNING_EVERY_MS;
     const { index, liveBytes } = contents;
     const { freeBytes, deadBytes } = this.#space;
-    const queues = largestQueues(index.queueIds().map((queueId) => [queueId, index.lengthOf(queueId)]));
+    const queues = largestQueues(
+      index,
+      index.queueIds().map((queueId) => [queueId, index.lengthOf(queueId)]),
+    );
     const { capacityBytes } = allocator;
     context.log.warn(
       { directory: context.directory, capacityBytes, liveBytes, deadBytes, freeBytes, queues },

@@ -9,9 +9,4 @@ export class Lane {
     this.#last = result.then(ignore, ignore);
     return result;
   }
-
-  /** Resolves once the tasks that are here now have ended. */
-  settled(): Promise<void> {
-    return this.#last;
-  }
 }

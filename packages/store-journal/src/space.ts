@@ -18,6 +18,7 @@ export interface Space {
   readonly wantsCompaction: boolean;
   /** The reserve is nearly gone, so even acks should let a compaction go first. */
   readonly isCritical: boolean;
+  readonly hasRoomForSpare: boolean;
 }
 
 export function assessSpace({ allocator, segments, contents, checkpointer }: SpaceParts): Space {
@@ -27,21 +28,27 @@ export function assessSpace({ allocator, segments, contents, checkpointer }: Spa
   // A new index file is written beside the old one.
   const roomBytes =
     allocator.capacityBytes - segments.usedBytes - checkpointer.fileBytes - contents.operationBytes;
-  const unreservedBytes = roomBytes - RESERVED_SEGMENTS * segmentBytes;
+  // Dead bytes up to this are not worth copying all the live ones for, even on a full disk.
+  const slackBytes = liveBytes / 256;
+  const unreservedBytes = roomBytes - RESERVED_SEGMENTS * segmentBytes - slackBytes;
   // Compaction needs room for a copy of any segment, also of one that a large batch is about to make.
-  const afterCopyBytes = unreservedBytes - Math.max(segmentBytes, contents.fullestSegmentBytes);
+  const copyBytes = Math.max(segmentBytes, contents.fullestSegmentBytes);
+  const afterCopyBytes = unreservedBytes - copyBytes;
   const sendableBytes = Math.floor(Math.min(afterCopyBytes, unreservedBytes / 2));
   const freeBytes = allocator.isStarved ? 0 : Math.max(0, sendableBytes);
 
   // Dead bytes may lie behind all the live ones, so each case weighs the gain against copying those.
   const isMostlyDead = deadBytes > Math.max(liveBytes, 2 * segmentBytes);
   const isShort = deadBytes > Math.max(freeBytes, liveBytes / 16, segmentBytes / 4);
-  const isInReserve = afterCopyBytes < -segmentBytes && deadBytes > Math.max(segmentBytes, liveBytes / 256);
+  const isInReserve = afterCopyBytes < -segmentBytes && deadBytes > Math.max(segmentBytes / 2, slackBytes);
   const isOldestDead = segments.oldest < segments.active && contents.liveBytesIn(segments.oldest) === 0;
   return {
     freeBytes,
     deadBytes,
     wantsCompaction: isOldestDead || isMostlyDead || isShort || isInReserve,
-    isCritical: roomBytes < 1.5 * segmentBytes,
+    isCritical: roomBytes - copyBytes < 1.5 * segmentBytes,
+    // The active segment's zeros and the spares must leave the index room to grow.
+    hasRoomForSpare:
+      roomBytes - (segments.fileBytes - segments.usedBytes) - allocator.spareBytes >= 1.5 * segmentBytes,
   };
 }
