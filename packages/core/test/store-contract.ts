@@ -13,6 +13,7 @@ import {
 } from './store-model.ts';
 
 export * from './store-model.ts';
+export { SimulatedClock } from './support/simulated-clock.ts';
 
 /** Makes empty storage with a size limit, and gives a function that opens it, time after time. */
 export type StoreMaker = (bytesMax: number) => () => Promise<Store>;
