@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { Client } from '../support/amqp-client.ts';
-import { type BrokerOptions, BrokerProcess, startBroker } from '../support/broker-process.ts';
+import { connectTo, ownBroker } from '../support/amqp-fixture.ts';
+import { BrokerProcess } from '../support/broker-process.ts';
 import { ROOT, run, temporaryFolder } from '../support/commands.ts';
 
 const BIN = join(ROOT, 'packages/karere/bin/karere.js');
@@ -15,13 +15,6 @@ const FREE_PORT = ['--listen', 'amqp://127.0.0.1:0'];
 
 const karere = (args: string[], cwd = temporaryFolder()) => run([process.execPath, BIN, ...args], { cwd });
 const preload = (code: string) => [process.execPath, '--import', `data:text/javascript,${code}`, BIN];
-
-function disposed(broker: BrokerProcess): BrokerProcess {
-  onTestFinished(() => broker.dispose());
-  return broker;
-}
-
-const started = async (options?: BrokerOptions) => disposed(await startBroker(options));
 
 function spawnStart([program, ...args]: string[], cwd = temporaryFolder()) {
   const child = spawn(program, [...args, 'start', ...FREE_PORT], { cwd });
@@ -111,7 +104,7 @@ describe('karere check', () => {
 describe('karere start', () => {
   test('logs each listener and then ready, as JSON, at any level', async () => {
     const listen = ['amqp://127.0.0.1:0', 'amqp://127.0.0.1:0'];
-    const broker = await started({ listen, config: { name: 'tui', log: { level: 'error' } } });
+    const broker = await ownBroker({ listen, config: { name: 'tui', log: { level: 'error' } } });
     expect(await broker.stop()).toBe(0);
     const lines = broker.output
       .trim()
@@ -138,7 +131,7 @@ describe('karere start', () => {
   test('with the memory store writes no file and loads no native code', async () => {
     const report = 'process.on("exit", () => console.log(process.report.getReport().sharedObjects.join()))';
     const loadsLock = async (store: string) => {
-      const broker = await started({ config: { store }, command: preload(report) });
+      const broker = await ownBroker({ config: { store }, command: preload(report) });
       await broker.stop();
       return [
         broker.output.includes('fs-native-extensions'),
@@ -158,15 +151,15 @@ describe('karere start', () => {
   });
 
   test('names a data directory that is locked or cannot be written', async () => {
-    const { data } = await started();
+    const { data } = await ownBroker();
     await expectRefusal(['start', ...FREE_PORT, '--data', data], data);
     const underFile = join(data, 'lock', 'data');
     await expectRefusal(['start', ...FREE_PORT, '--data', underFile], underFile);
   });
 
   test('exits 1 when the store fails', async () => {
-    const broker = await started({ config: { journal: { segmentSize: '64kb' } } });
-    const sender = await (await Client.connect(broker.port())).sender('q');
+    const broker = await ownBroker({ config: { journal: { segmentSize: '64kb' } } });
+    const sender = await (await connectTo(broker)).sender('q');
     rmSync(broker.data, { recursive: true });
     const sendForEver = async () => {
       for (;;) await sender.send({ durable: true, body: 'x'.repeat(20_000) });
@@ -182,8 +175,8 @@ describe('a stop', () => {
   test.each(['SIGTERM', 'SIGINT'])(
     'by %s, even twice, keeps every confirmed message and exits 0',
     async (signal) => {
-      const broker = await started();
-      const sender = await (await Client.connect(broker.port())).sender('q');
+      const broker = await ownBroker();
+      const sender = await (await connectTo(broker)).sender('q');
       const sends = Array.from({ length: 5000 }, (_, body) => sender.send({ durable: true, body }));
       const outcomes = Promise.allSettled(sends);
       await sends[0];
@@ -196,13 +189,13 @@ describe('a stop', () => {
       );
 
       await broker.restart();
-      const kept = await (await Client.connect(broker.port())).empty('q');
+      const kept = await (await connectTo(broker)).empty('q');
       expect(kept.slice(0, confirmed.length).map(({ body }) => body)).toEqual(confirmed);
     },
   );
 
   test('is not held up by a client that says nothing', async () => {
-    const broker = await started({ config: { limits: { handshakeTimeout: '1h' } } });
+    const broker = await ownBroker({ config: { limits: { handshakeTimeout: '1h' } } });
     const socket = connect({ host: '127.0.0.1', port: broker.port(), allowHalfOpen: true }).on(
       'error',
       () => {},
@@ -232,21 +225,22 @@ describe('a stop', () => {
 
 describe('a standby', () => {
   async function standbyOf({ data }: BrokerProcess): Promise<BrokerProcess> {
-    const standby = disposed(new BrokerProcess({ data, command: preload('process.argv.push("--standby")') }));
+    const standby = new BrokerProcess({ data, command: preload('process.argv.push("--standby")') });
+    onTestFinished(() => standby.dispose());
     await standby.waitForLog(({ msg }) => /^Standing by/.test(msg ?? ''));
     return standby;
   }
 
   test('opens no port until it takes over', async () => {
-    const first = await started();
+    const first = await ownBroker();
     const standby = await standbyOf(first);
-    await (await Client.connect(first.port())).send('q', [{ durable: true, body: 'kept' }]);
+    await (await connectTo(first)).send('q', [{ durable: true, body: 'kept' }]);
     expect(standby.output).not.toContain('listening');
     await first.kill();
     expect(await standby.waitForLog(({ msg }) => msg === 'ready')).toMatchObject({ messages: 1 });
   });
 
   test('exits 0 on SIGTERM', async () => {
-    expect(await (await standbyOf(await started())).stop()).toBe(0);
+    expect(await (await standbyOf(await ownBroker())).stop()).toBe(0);
   });
 });

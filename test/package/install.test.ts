@@ -11,7 +11,7 @@ import {
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { startBroker } from '../support/broker-process.ts';
+import { ownBroker } from '../support/amqp-fixture.ts';
 import { ROOT, run, runExample, temporaryFolder } from '../support/commands.ts';
 
 const HIDDEN_PROGRAMS = ['pnpm', 'pnpx', 'corepack', 'turbo'];
@@ -63,12 +63,9 @@ async function freshClone(): Promise<string> {
 }
 
 async function expectMessageToSurviveRestart(command: string[]): Promise<void> {
-  const broker = await startBroker({ command });
-  onTestFinished(async () => {
-    // A kill would reach only npm, and leave the broker behind.
-    await broker.stop();
-    await broker.dispose();
-  });
+  const broker = await ownBroker({ command });
+  // This runs before the fixture's kill, which would reach only npm and leave the broker behind.
+  onTestFinished(async () => void (await broker.stop()));
   await runExample(broker.url(), 'send.js', 'installed', 'carried');
   expect(await broker.stop()).toBe(0);
   expect(broker.logs.at(-1)).toMatchObject({ msg: 'stopped' });
