@@ -64,7 +64,7 @@ describe('karere', () => {
     ['start none.yaml', 'none.yaml: no such file'],
     ['start --data=', '--data: is empty'],
     ['start --network amqp://app:hunter2@localhost', 'cannot join a network'],
-    ['start --listen mqtt://127.0.0.1:0', '--listen: this version of Karere has no protocol "mqtt"'],
+    ['start --listen xmpp://127.0.0.1:0', '--listen: this version of Karere has no protocol "xmpp"'],
     ['start --store postgres://app:hunter2@localhost/db', 'no store "postgres"'],
     ['start --stor=postgres://app:hunter2@localhost/db', 'unknown option'],
     ['start postgres://localhost/db?password=hunter2', 'no such file'],

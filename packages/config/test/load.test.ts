@@ -6,7 +6,8 @@ import { DEFAULT_LIMITS, Destination, StartupError } from '@karere/core';
 import { afterAll, describe, expect, test } from 'vitest';
 import { loadConfig } from '../src/index.ts';
 
-const features = { protocols: { amqp: { defaultPort: 5672 } }, stores: { journal: {}, memory: {} } };
+const auto = { options: { protocols: ['amqp', 'mqtt'] } };
+const features = { protocols: { amqp: { defaultPort: 5672 }, auto }, stores: { journal: {}, memory: {} } };
 const folder = mkdtempSync(join(tmpdir(), 'karere-config-'));
 const file = join(folder, 'k.yaml');
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -24,6 +25,19 @@ async function refusal(contents, options = {}) {
 }
 
 describe('values', () => {
+  test("a listener's options are lists of words", async () => {
+    const { listen } = await load('listen:\n- auto://:1/?Protocols=MQTT,amqp&protocols=mqtt');
+    expect(listen[0].options).toEqual({ protocols: ['mqtt', 'amqp'] });
+  });
+
+  test('origins and hosts are kept as a browser sends them', async () => {
+    const origins = '[HTTPS://App.Example:443/, "null", chrome-extension://abc, http://bücher.example:81]';
+    expect((await load(`web: { origins: ${origins}, hosts: [Broker.Example.] }`)).web).toEqual({
+      origins: ['https://app.example', 'null', 'chrome-extension://abc', 'http://xn--bcher-kva.example:81'],
+      hosts: ['broker.example'],
+    });
+  });
+
   test.each(['', '# nothing\n', '---\n', '{}', 'limits:\n  # cache: 1mb\npolicies:\nlog:\njournal:\n'])(
     'a file that sets nothing gives the defaults: %j',
     async (contents) => {
@@ -260,6 +274,16 @@ describe('errors', () => {
     ['listen: [localhost:5672]', 'expected a URI'],
     ['listen: [amqp://5672]', 'a port comes after a colon'],
     ['listen: [amqp://::1]', 'in brackets'],
+    ['listen: [auto://]', 'auto has no default port'],
+    ['listen: [auto://:1/ws]', 'auto takes no path'],
+    ['listen: [auto://:1?protocol=amqp]', 'unknown option; did you mean "protocols"?'],
+    ['listen: [auto://:1?constructor=amqp]', 'unknown option'],
+    ['listen: [auto://:1?protocols=mqt]', 'unknown value of protocols; did you mean "mqtt"?'],
+    ['listen: [auto://:1?protocols=]', 'unknown value of protocols'],
+    ['web: { origins: [app.example] }', 'web.origins[0]: expected a scheme and a host'],
+    ['web: { origins: ["https://*.example"] }', 'no path or wildcard'],
+    ['web: { origins: [https://app.example/page] }', 'no path or wildcard'],
+    ['web: { hosts: ["broker.example:8161"] }', 'web.hosts[0]: expected a name with no scheme, port'],
     ['listen: [amqp://:65536]', 'from 0 to 65535'],
     ['listen: [amqp://:1?maximumConnections=1]', 'no path or options'],
     ['listen:\n- amqp://\n- amqp://127.0.0.1:5672', '3: listen[1]: amqp://127.0.0.1:5672 has the address of'],

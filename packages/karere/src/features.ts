@@ -2,12 +2,14 @@ import type { Config, Features } from '@karere/config';
 import { type Format, type Log, MemoryStore, type Store } from '@karere/core';
 import { amqpFormat } from '@karere/transport-amqp/format';
 import {
+  autoListener,
   type ListenerKind,
   mapValues,
   type ProtocolKind,
   protocolListener,
   type WebKind,
   webListener,
+  webSocketListener,
 } from './listener-kinds.ts';
 
 export interface StoreOptions {
@@ -38,7 +40,9 @@ const WEB_PROTOCOLS: Readonly<Record<string, WebKind>> = {};
 
 export const LISTENERS: Readonly<Record<string, ListenerKind>> = {
   ...mapValues(PROTOCOLS, protocolListener),
+  ws: webSocketListener(61614, PROTOCOLS),
   ...mapValues(WEB_PROTOCOLS, webListener),
+  auto: autoListener(PROTOCOLS, WEB_PROTOCOLS),
 };
 
 export const STORES: Readonly<Record<string, StoreKind>> = {

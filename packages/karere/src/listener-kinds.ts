@@ -1,6 +1,18 @@
+import type { Socket } from 'node:net';
 import type { Config, ListenAddress, ListenScheme } from '@karere/config';
 import type { Core } from '@karere/core';
-import { type Acceptor, type Protocol, ProtocolAcceptor, WebAcceptor, type WebServer } from '@karere/wire';
+import {
+  type Acceptor,
+  Detector,
+  detectHttp,
+  detectUpgrade,
+  type Protocol,
+  ProtocolAcceptor,
+  protocolRoutes,
+  type Route,
+  WebAcceptor,
+  type WebServer,
+} from '@karere/wire';
 
 /** Of one listener: the configuration, and the options in its URI. */
 export interface ListenerSettings {
@@ -42,6 +54,58 @@ export function webListener(kind: WebKind): ListenerKind {
     async load(settings) {
       const open = await kind.load(settings);
       return async (core) => new WebAcceptor(await open(core), core);
+    },
+  };
+}
+
+/** Loads those that `?protocols=` names, or all. */
+function loadChosen<Loaded>(
+  kinds: Readonly<Record<string, { load(settings: ListenerSettings): Promise<Loaded> }>>,
+  settings: ListenerSettings,
+): Promise<Loaded[]> {
+  const chosen = Object.entries(kinds).filter(([name]) => settings.options.protocols?.includes(name) ?? true);
+  return Promise.all(chosen.map(([, kind]) => kind.load(settings)));
+}
+
+async function loadWebSocket(
+  protocols: readonly Protocol[],
+  { config }: ListenerSettings,
+): Promise<OpenAcceptor> {
+  const { WebSocketAcceptor } = await import('@karere/wire/websocket');
+  return async (core) => new WebSocketAcceptor(protocols, config.web, core);
+}
+
+export function webSocketListener(
+  defaultPort: number,
+  kinds: Readonly<Record<string, ProtocolKind>>,
+): ListenerKind {
+  return {
+    defaultPort,
+    options: { protocols: Object.keys(kinds) },
+    load: async (settings) => loadWebSocket(await loadChosen(kinds, settings), settings),
+  };
+}
+
+/** Every protocol on one port, those of byte streams both bare and in a WebSocket. */
+export function autoListener(
+  kinds: Readonly<Record<string, ProtocolKind>>,
+  webKinds: Readonly<Record<string, WebKind>>,
+): ListenerKind {
+  const webOptions = Object.values(webKinds).map(({ options }) => options);
+  return {
+    options: Object.assign({ protocols: Object.keys({ ...kinds, ...webKinds }) }, ...webOptions),
+    async load(settings) {
+      const protocols = await loadChosen(kinds, settings);
+      const [openWeb] = await loadChosen(mapValues(webKinds, webListener), settings);
+      const openWebSocket = protocols.length > 0 ? await loadWebSocket(protocols, settings) : undefined;
+      return async (core) => {
+        const routes: Route<Socket>[] = protocolRoutes(protocols, core);
+        if (openWebSocket) {
+          routes.push({ detect: openWeb ? detectUpgrade : detectHttp, acceptor: await openWebSocket(core) });
+        }
+        if (openWeb) routes.push({ detect: detectHttp, acceptor: await openWeb(core) });
+        return new Detector(routes, core);
+      };
     },
   };
 }

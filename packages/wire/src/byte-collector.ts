@@ -1,5 +1,5 @@
 import type { MemoryBudget } from '@karere/core';
-import { WireError } from './protocol.ts';
+import { memoryExhausted } from './protocol.ts';
 
 const EMPTY = Buffer.alloc(0);
 
@@ -39,12 +39,7 @@ export class ByteCollector {
   // Room follows the bytes that have arrived, never a size that the peer has only declared.
   #grow(length: number): void {
     const capacity = Math.max(length, Math.ceil(this.#buffer.length * 1.5));
-    if (!this.#memory.reserve(capacity - this.#buffer.length)) {
-      throw new WireError(
-        'MEMORY_EXHAUSTED',
-        `The broker's ${this.#memory.limitBytes} bytes of memory for incoming data are in use`,
-      );
-    }
+    if (!this.#memory.reserve(capacity - this.#buffer.length)) throw memoryExhausted(this.#memory);
     const grown = Buffer.allocUnsafe(capacity);
     this.#buffer.copy(grown, 0, 0, this.#length);
     this.#buffer = grown;

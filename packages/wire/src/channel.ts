@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
-import type { Core, Timer } from '@karere/core';
+import type { Core, Limits, Timer } from '@karere/core';
+import { asFramed } from './framed-stream.ts';
 import { type ChannelHandler, type Protocol, WireError } from './protocol.ts';
 import { Reader } from './reader.ts';
 import { SilenceTimer } from './silence-timer.ts';
@@ -11,6 +12,12 @@ const HEARTBEAT_MS_MIN = 100;
 /** Time spent on one peer's input, after which the others get a turn. */
 const TURN_MS = 10;
 const FRAMES_PER_CLOCK_READING = 16;
+
+/** Detection, an upgrade and the login share one deadline. `acceptedAt` is by `performance.now`. */
+export function loginMsLeft({ handshakeTimeoutMs }: Limits, acceptedAt: number | undefined): number {
+  const waitedMs = acceptedAt === undefined ? 0 : Math.floor(performance.now() - acceptedAt);
+  return Math.max(handshakeTimeoutMs - waitedMs, 1);
+}
 
 /** One peer's byte stream, with the bounds and timers that every protocol needs. */
 export class Channel {
@@ -35,7 +42,7 @@ export class Channel {
   #hasInputEnded = false;
   #isClosed = false;
 
-  constructor(stream: Duplex, peer: string, protocol: Protocol, core: Core) {
+  constructor(stream: Duplex, peer: string, protocol: Protocol, core: Core, acceptedAt?: number) {
     this.peer = peer;
     this.#stream = stream;
     this.#core = core;
@@ -49,7 +56,8 @@ export class Channel {
       core.limits.handshakeBytes,
     );
     this.#handler = protocol.accept(this, core);
-    if (!this.#isEstablished) this.#expectInput(core.limits.handshakeTimeoutMs);
+    if (!this.#isEstablished) this.#expectInput(loginMsLeft(core.limits, acceptedAt));
+    asFramed(stream)?.watch({ progressed: () => this.#heard(), refused: (error) => this.fail(error) });
     stream.on('data', (chunk: Buffer) => this.#read(chunk));
     stream.on('end', () => {
       this.#hasInputEnded = true;
@@ -72,6 +80,7 @@ export class Channel {
     if (this.#isClosed) return;
     this.#isEstablished = true;
     this.#reader.endHandshake(frameBytesMax);
+    asFramed(this.#stream)?.endHandshake();
     this.#expectInput(idleTimeoutMs);
   }
 
@@ -140,7 +149,7 @@ export class Channel {
 
   #read(chunk: Buffer | undefined): void {
     if (this.#isClosed) return;
-    if (this.#isEstablished) this.#inputTimer?.touch();
+    this.#heard();
     this.#isReading = true;
     this.#clockReadAt = performance.now();
     try {
@@ -155,6 +164,10 @@ export class Channel {
     if (this.#pauses > 0) this.#stream.pause();
     else if (this.#hasInputEnded) this.close();
     else if (chunk === undefined) this.#stream.resume();
+  }
+
+  #heard(): void {
+    if (this.#isEstablished) this.#inputTimer?.touch();
   }
 
   #wantsFrame(): boolean {
@@ -182,7 +195,10 @@ export class Channel {
       this.fail(
         this.#isEstablished
           ? new WireError('IDLE_TIMEOUT', `Nothing was received for ${timeoutMs} ms`)
-          : new WireError('HANDSHAKE_TIMEOUT', `The login was not complete after ${timeoutMs} ms`),
+          : new WireError(
+              'HANDSHAKE_TIMEOUT',
+              `The login was not complete after ${this.#core.limits.handshakeTimeoutMs} ms`,
+            ),
       );
     });
   }

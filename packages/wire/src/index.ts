@@ -1,6 +1,8 @@
-export { type Acceptor, ProtocolAcceptor } from './acceptor.ts';
+export { type Acceptor, ProtocolAcceptor, protocolRoutes } from './acceptor.ts';
 export { ByteCollector } from './byte-collector.ts';
 export { Channel } from './channel.ts';
+export { Detector, detectHttp, detectUpgrade, type Route } from './detector.ts';
+export type { FrameKind } from './framed-stream.ts';
 export {
   type ChannelHandler,
   type Protocol,
@@ -11,4 +13,4 @@ export {
 export { type Listener, listen, listenTcp, type TcpListenerOptions } from './tcp-listener.ts';
 export { WebAcceptor, type WebServer } from './web-acceptor.ts';
 export { type WebPolicy, webRefusal } from './web-policy.ts';
-export type { FrameKind, Writer } from './writer.ts';
+export type { Writer } from './writer.ts';

@@ -1,4 +1,4 @@
-import type { Core } from '@karere/core';
+import type { Core, MemoryBudget } from '@karere/core';
 import type { Channel } from './channel.ts';
 
 /** A transport, as a listener sees it. */
@@ -49,4 +49,15 @@ export class WireError extends Error {
     super(message);
     this.code = code;
   }
+}
+
+export function handshakeTooLarge(handshakeBytes: number): WireError {
+  return new WireError('FRAME_TOO_LARGE', `More than ${handshakeBytes} bytes came before login`);
+}
+
+export function memoryExhausted({ limitBytes }: MemoryBudget): WireError {
+  return new WireError(
+    'MEMORY_EXHAUSTED',
+    `The broker's ${limitBytes} bytes of memory for incoming data are in use`,
+  );
 }

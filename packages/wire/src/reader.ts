@@ -1,6 +1,6 @@
 import type { MemoryBudget } from '@karere/core';
 import { ByteCollector } from './byte-collector.ts';
-import { WireError } from './protocol.ts';
+import { handshakeTooLarge, WireError } from './protocol.ts';
 
 export interface FrameConsumer {
   /** Asked before each frame. */
@@ -90,11 +90,10 @@ export class Reader {
   }
 
   #tooLarge(): WireError {
+    if (this.#inHandshake) return handshakeTooLarge(this.#handshakeBytes);
     return new WireError(
       'FRAME_TOO_LARGE',
-      this.#inHandshake
-        ? `More than ${this.#handshakeBytes} bytes came before login`
-        : `A frame is larger than the limit of ${this.#frameBytesMax} bytes`,
+      `A frame is larger than the limit of ${this.#frameBytesMax} bytes`,
     );
   }
 }

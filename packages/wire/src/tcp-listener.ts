@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, isIPv6 } from 'node:net';
 import { type Core, StartupError } from '@karere/core';
-import { type Acceptor, ProtocolAcceptor } from './acceptor.ts';
+import { type Acceptor, handOver, ProtocolAcceptor } from './acceptor.ts';
 import type { Protocol } from './protocol.ts';
 
 export interface Listener {
@@ -51,12 +51,7 @@ export async function listen({ host, port, name, acceptor, core }: TcpListenerOp
     { noDelay: true, allowHalfOpen: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS },
     (socket) => {
       const peer = hostAndPort(socket.remoteAddress ?? 'unknown', socket.remotePort ?? 0);
-      try {
-        acceptor.accept(socket, peer);
-      } catch (err) {
-        core.log.error({ peer, err }, 'Could not take a client');
-        socket.destroy();
-      }
+      handOver(acceptor, socket, peer, performance.now(), core);
     },
   );
   server.maxConnections = core.limits.connections + SPARE_SOCKETS;

@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import { asFramed, type FramedStream, type FrameKind } from './framed-stream.ts';
 
 const EMPTY = Buffer.alloc(0);
 const BLOCK_BYTES_MIN = 256;
@@ -9,15 +10,6 @@ const UNCOPIED_BYTES_MIN = 8 * 1024;
 const HIGH_WATER_BYTES = 512 * 1024;
 /** What may be added on top of the high-water mark before the peer counts as not reading. */
 const SURPLUS_BYTES_MAX = 1024 * 1024;
-
-/** What a WebSocket message is sent as. `text` falls back to `binary` for bytes that are not UTF-8. */
-export type FrameKind = 'text' | 'binary';
-
-/** A stream that sends messages rather than bytes. */
-export interface FramedStream extends Duplex {
-  /** A message ends once `totalBytes` were written. It is told before those bytes are. */
-  endFrame(totalBytes: number, kind: FrameKind): void;
-}
 
 export interface WriterEvents {
   flushed(): void;
@@ -47,8 +39,8 @@ export class Writer {
   #awaitsRoom = false;
   #isEnded = false;
 
-  constructor(stream: Duplex | FramedStream, events: WriterEvents) {
-    this.#framed = 'endFrame' in stream ? stream : undefined;
+  constructor(stream: Duplex, events: WriterEvents) {
+    this.#framed = asFramed(stream);
     this.#stream = stream;
     this.#events = events;
   }
