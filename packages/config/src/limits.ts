@@ -48,6 +48,9 @@ export const limitsSchema = section({
     duration(),
   ),
   connections: countLimit('connections', 'Open connections, over all listeners.'),
+  connectionsPerUser: count()
+    .optional()
+    .describe("One user's open connections. By default only `connections` bounds them."),
   linksPerConnection: countLimit('linksPerConnection', 'Producers and consumers of one connection.'),
   transactionsPerConnection: countLimit('transactionsPerConnection', 'Open transactions of one connection.'),
   unsettledPerConsumer: countLimit(
@@ -73,6 +76,7 @@ export const limitsSchema = section({
     handshakeSize,
     handshakeTimeout,
     idleTimeout,
+    connectionsPerUser = DEFAULT_LIMITS.connectionsPerUser,
     ...counts
   }): { core: Limits; storeBytes: number | undefined } => ({
     storeBytes: disk,
@@ -86,6 +90,7 @@ export const limitsSchema = section({
       handshakeBytes: handshakeSize,
       handshakeTimeoutMs: handshakeTimeout,
       idleTimeoutMs: idleTimeout,
+      connectionsPerUser,
       ...counts,
     },
   }),

@@ -60,7 +60,8 @@ describe('values', () => {
     const config = await load(`limits: { messageSize: 1, memory: 2, cache: 3, disk: 4, subscriptionBacklog: 5,
       waitingSends: 6, sendTimeout: 7, handshakeSize: 800, handshakeTimeout: 9, idleTimeout: 10, connections: 11,
       linksPerConnection: 12, transactionsPerConnection: 13, unsettledPerConsumer: 14, destinations: 15,
-      subscriptions: 16, selectorLength: 17, selectorDepth: 18, sessions: 19, retainedMessages: 20 }`);
+      subscriptions: 16, selectorLength: 17, selectorDepth: 18, sessions: 19, retainedMessages: 20,
+      connectionsPerUser: 21 }`);
     expect(config.storeBytesMax).toBe(4);
     expect(config.limits).toEqual({
       messageBytes: 1,
@@ -80,6 +81,7 @@ describe('values', () => {
       subscriptions: 16,
       selectorLength: 17,
       selectorDepth: 18,
+      connectionsPerUser: 21,
       sessions: 19,
       retainedMessages: 20,
     });

@@ -1,8 +1,15 @@
-import { brokerStopping } from './client/connection.ts';
 import { Connections } from './client/connections.ts';
 import { type Clock, systemClock } from './clock.ts';
-import type { Connection, ConnectionSink, ConnectOptions, Core, Identity } from './commands.ts';
-import { BrokerError } from './errors.ts';
+import type {
+  Connection,
+  ConnectionSink,
+  ConnectOptions,
+  Core,
+  Credentials,
+  Identity,
+  LoginSource,
+} from './commands.ts';
+import { BrokerError, brokerStopping } from './errors.ts';
 import { Vacancy } from './flow/vacancy.ts';
 import { DEFAULT_LIMITS, type Limits } from './limits.ts';
 import { type Log, silentLog } from './log.ts';
@@ -16,19 +23,27 @@ import { Policies, type PolicyRule } from './policy.ts';
 import { recover } from './recovery.ts';
 import { Router } from './routing/router.ts';
 import type { Runtime } from './runtime.ts';
+import { ClientIds } from './security/client-ids.ts';
+import { Guard } from './security/guard.ts';
+import { Directory, NO_SECURITY, type SecuritySettings } from './security/settings.ts';
 import { Numbers } from './store/numbers.ts';
 import type { Store, StoreListener } from './store/store.ts';
 import { StoreWriter } from './store/store-writer.ts';
 import { StringPool } from './table/string-pool.ts';
 
-export interface BrokerOptions {
+/** What can change while the broker runs. */
+export interface LiveSettings {
+  readonly policies?: readonly PolicyRule[];
+  readonly security?: SecuritySettings;
+}
+
+export interface BrokerOptions extends LiveSettings {
   /** The broker closes it when it stops. */
   readonly store: Store;
   /** Every format that the store may hold, beside the core's own. */
   readonly formats: readonly Format[];
   readonly name?: string;
   readonly limits?: Partial<Limits>;
-  readonly policies?: readonly PolicyRule[];
   readonly clock?: Clock;
   readonly log?: Log;
   /** The store has failed. Nothing more is confirmed, and every connection has been closed. */
@@ -85,9 +100,24 @@ export class Broker implements Core {
     this.#connections = new Connections(this.#runtime, this.#router);
   }
 
-  /** With no users configured, any credentials pass, and they prove nothing. */
-  async authenticate(): Promise<Identity> {
-    return {};
+  get hasLogins(): boolean {
+    return this.#runtime.guard.directory.hasLogins;
+  }
+
+  get admitsAnonymous(): boolean {
+    return this.#runtime.guard.directory.groupsOf(undefined) !== undefined;
+  }
+
+  authenticate(credentials: Credentials | undefined, source: LoginSource): Promise<Identity> {
+    return this.#runtime.guard.authenticate(credentials, source);
+  }
+
+  /** Replaces both settings. Clients keep what they may still do, and lose the rest at once. */
+  reconfigure({ policies = [], security = NO_SECURITY }: LiveSettings): void {
+    this.#runtime.policies = new Policies(policies);
+    this.#runtime.guard.directory = new Directory(security);
+    for (const queue of this.#router.queues.all) queue.applyPolicy();
+    this.#connections.recheckRights();
   }
 
   connect(options: ConnectOptions, sink: ConnectionSink): Connection {
@@ -129,6 +159,7 @@ export class Broker implements Core {
     this.#connections.endAll(error);
     for (const queue of this.#router.queues.all) queue.stop();
     this.#router.retained.stop();
+    this.#runtime.guard.stop();
     this.#runtime.losses.report();
   }
 
@@ -156,7 +187,7 @@ export class Broker implements Core {
 
   #createRuntime(records: ReadonlyMap<string, Buffer>): Runtime {
     const { clock, log, limits, memory } = this;
-    const { store, policies = [] } = this.#options;
+    const { store, policies = [], security = NO_SECURITY } = this.#options;
     const listener: StoreListener = {
       roomFreed: () => {
         payloads.trimSoon();
@@ -176,7 +207,10 @@ export class Broker implements Core {
       spillQueueId: numbers.take(),
       roomFreed: () => storeVacancy.notify(),
     });
+    const guard = new Guard(security, clock, log);
     return {
+      guard,
+      clientIds: new ClientIds(guard, writer),
       clock,
       log,
       limits,

@@ -21,14 +21,31 @@ export interface Core {
   readonly memory: MemoryBudget;
   readonly clock: Clock;
   readonly log: Log;
-  /** Rejects with `NOT_ALLOWED`. Nothing that a client sent behind its login may run before this ends. */
-  authenticate(credentials: Credentials | undefined): Promise<Identity>;
+  /** Clients can log in, so a password is checked. */
+  readonly hasLogins: boolean;
+  /** A client can get in without a login. */
+  readonly admitsAnonymous: boolean;
+  /**
+   * Rejects with `LOGIN_FAILED`, perhaps after some seconds, or with `LIMIT_EXCEEDED`. Nothing that a
+   * client sent behind its login may run before this ends, or at all if it fails.
+   */
+  authenticate(credentials: Credentials | undefined, source: LoginSource): Promise<Identity>;
   connect(options: ConnectOptions, sink: ConnectionSink): Connection;
 }
 
 export interface Credentials {
   readonly user: string;
   readonly password: string;
+}
+
+export interface LoginSource {
+  /** Such as `192.0.2.1:50000`. Repeated failures are slowed by its address. */
+  readonly peer: string;
+  readonly protocol: string;
+  /** The user that a verified client certificate names. It replaces the credentials. */
+  readonly certificateName?: string | undefined;
+  /** This socket has logged in so before, so that a success need not be logged again. */
+  readonly isRepeat?: boolean;
 }
 
 export interface Identity {
@@ -41,6 +58,8 @@ export interface ConnectOptions {
   readonly clientId?: string | undefined;
   /** Refuse with `CLIENT_ID_IN_USE` if another connection has the client id. */
   readonly uniqueClientId?: boolean;
+  /** It will open the client id's session, so a connection that has it now does not count against limits. */
+  readonly takesOver?: boolean;
   /**
    * The transport withholds credit while sends are unconfirmed. Sends then wait for room without a
    * time limit, as long as the connection is open and not congested.
@@ -83,6 +102,10 @@ export interface Connection {
   findSubscription(name: SubscriptionName): SubscriptionDefinition | undefined;
   /** Deletes a durable subscription that has no consumer, with its backlog. */
   unsubscribe(name: SubscriptionName): void;
+  /** Needs the right `admin`, unlike creation on first use. Says whether the queue is new. */
+  createQueue(destination: Destination): boolean;
+  /** Needs the right `admin`. Its messages are dropped, and its consumers' sinks get `closed`, inside this call. */
+  deleteQueue(destination: Destination): void;
   /** It lives until it is deleted or the connection closes. */
   createTemporary(kind: 'temp-queue' | 'temp-topic'): Destination;
   /** Its consumers' sinks get `closed`, inside this call. */
@@ -103,7 +126,7 @@ export interface SubscriptionName {
 }
 
 export interface SubscriptionDefinition {
-  /** A queue, a topic, or a pattern of either. */
+  /** A queue, a topic, a pattern, or a list of these. A pattern gives only what the client may read. */
   readonly destination: Destination;
   readonly selector?: string | undefined;
   /** The selector reads a string as a number where it needs one, for clients whose headers are all text. */

@@ -10,6 +10,7 @@ export type BrokerErrorCode =
   | 'SUBSCRIPTION_IN_USE'
   | 'CLIENT_ID_IN_USE'
   | 'TAKEN_OVER'
+  | 'LOGIN_FAILED'
   | 'NOT_ALLOWED'
   | 'MESSAGE_TOO_LARGE'
   | 'LIMIT_EXCEEDED'
@@ -42,4 +43,12 @@ export function quote(text: string): string {
   return JSON.stringify(
     text.length > QUOTED_CHARACTERS_MAX ? `${text.slice(0, QUOTED_CHARACTERS_MAX)}…` : text,
   );
+}
+
+export function connectionClosed(): BrokerError {
+  return new BrokerError('CONNECTION_CLOSED', 'The connection is closed');
+}
+
+export function brokerStopping(): BrokerError {
+  return new BrokerError('BROKER_STOPPING', 'The broker is stopping');
 }

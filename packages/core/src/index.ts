@@ -1,4 +1,4 @@
-export { Broker, type BrokerOptions, type Totals } from './broker.ts';
+export { Broker, type BrokerOptions, type LiveSettings, type Totals } from './broker.ts';
 export { type Clock, systemClock, type Timer } from './clock.ts';
 export type * from './commands.ts';
 export { BrokerError, type BrokerErrorCode, quote, StartupError } from './errors.ts';
@@ -14,6 +14,14 @@ export { Message, messageIdOf } from './message/message.ts';
 export { deliveredProperties, type PlainBody, plainBody, valueJson, valueText } from './message/plain.ts';
 export { DEFAULT_POLICY, type Policy, type PolicyRule } from './policy.ts';
 export { Destination, type DestinationKind } from './routing/destination.ts';
+export { hashPassword, passwordKind } from './security/passwords.ts';
+export {
+  type AccessRule,
+  EVERYONE,
+  type Right,
+  type SecuritySettings,
+  type User,
+} from './security/settings.ts';
 export type * from './session-commands.ts';
 export { describeQueue } from './store/describe-queue.ts';
 export { MemoryStore, type MemoryStoreOptions } from './store/memory-store.ts';

@@ -20,6 +20,8 @@ export interface Limits {
   /** Silence after which a connection counts as lost, where the protocol lets the broker ask; 0 for never. */
   readonly idleTimeoutMs: number;
   readonly connections: number;
+  /** Unless it is set, only the limit on all connections bounds a user. */
+  readonly connectionsPerUser: number;
   /** Producers and consumers of one connection. */
   readonly linksPerConnection: number;
   readonly transactionsPerConnection: number;
@@ -45,6 +47,7 @@ export const DEFAULT_LIMITS: Limits = {
   handshakeTimeoutMs: 10_000,
   idleTimeoutMs: 60_000,
   connections: 20_000,
+  connectionsPerUser: Number.POSITIVE_INFINITY,
   linksPerConnection: 20_000,
   transactionsPerConnection: 1000,
   unsettledPerConsumer: 100_000,

@@ -1,5 +1,5 @@
 import { ANY_REST, ANY_SEGMENT, Destination, NAME_BYTES_MAX } from './routing/destination.ts';
-import { patternMatches } from './routing/wildcard-trie.ts';
+import { patternCovers } from './routing/patterns.ts';
 
 export interface Policy {
   /** Redeliveries before a failing message becomes a dead letter; infinity for no limit. */
@@ -61,7 +61,7 @@ export class Policies {
   of(destination: Destination): Policy {
     let merged = DEFAULT_POLICY;
     for (const { pattern, policy } of this.#rules) {
-      if (pattern.kind === destination.kind && patternMatches(pattern.segments, destination.segments)) {
+      if (pattern.kind === destination.kind && patternCovers(pattern.segments, destination.segments)) {
         merged = { ...merged, ...policy };
       }
     }

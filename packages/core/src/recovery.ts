@@ -36,7 +36,8 @@ export async function recover(
   records: ReadonlyMap<string, Buffer>,
   sessions: Sessions,
 ): Promise<void> {
-  const { clock, writer } = sessions.runtime;
+  const { clientIds, clock, writer } = sessions.runtime;
+  clientIds.recover(records);
   const owners = new Map<number, Recoverable>();
   for (const [key, value] of records) {
     const prefix = key.slice(0, key.indexOf('/') + 1);

@@ -6,6 +6,8 @@ import type { Losses } from './losses.ts';
 import type { MemoryBudget } from './memory-budget.ts';
 import type { PayloadCache } from './message/payload-cache.ts';
 import type { Policies } from './policy.ts';
+import type { ClientIds } from './security/client-ids.ts';
+import type { Guard } from './security/guard.ts';
 import type { Numbers } from './store/numbers.ts';
 import type { StoreWriter } from './store/store-writer.ts';
 import type { StringPool } from './table/string-pool.ts';
@@ -15,7 +17,10 @@ export interface Runtime {
   readonly clock: Clock;
   readonly log: Log;
   readonly limits: Limits;
-  readonly policies: Policies;
+  /** A reload replaces them. */
+  policies: Policies;
+  readonly guard: Guard;
+  readonly clientIds: ClientIds;
   readonly memory: MemoryBudget;
   readonly writer: StoreWriter;
   readonly numbers: Numbers;

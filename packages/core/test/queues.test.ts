@@ -275,7 +275,7 @@ test('a consumer whose transport throws is closed alone, and its message stays',
   expect(h.errors.splice(0)).toHaveLength(1);
 });
 
-test.each(['', 'a,b', 'a.>.b', 'x'.repeat(1025)])('a bad name is refused (%#)', async (name) => {
+test.each(['', 'a,,b', 'a.>.b', 'x'.repeat(1025)])('a bad name is refused (%#)', async (name) => {
   const h = await Harness.start();
   expect(errorCodeOf(() => h.connect().consume(name))).toBe('INVALID_DESTINATION');
 });

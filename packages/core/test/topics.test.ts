@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { patternMatches, WildcardTrie } from '../src/routing/wildcard-trie.ts';
+import { patternCovers } from '../src/routing/patterns.ts';
+import { WildcardTrie } from '../src/routing/wildcard-trie.ts';
 import { errorCodeOf, Harness, numbered, policy } from './support/harness.ts';
 
 const durable = (name) => ({ subscription: { name, global: false, durable: true, shared: false } });
@@ -31,7 +32,7 @@ test('the trie finds exactly the patterns that match', () => {
     for (const [index, each] of patterns.entries()) trie.add(each, index);
     for (const [index, each] of patterns.entries()) if (index % 3 === 0) trie.delete(each, index);
     const expected = [...patterns.keys()].filter(
-      (index) => index % 3 && patternMatches(patterns[index], segments),
+      (index) => index % 3 && patternCovers(patterns[index], segments),
     );
     expect(trie.match(segments).sort((a, b) => a - b)).toEqual(expected);
   });

@@ -5,61 +5,68 @@ import type {
   ConnectOptions,
   Consumer,
   ConsumerSink,
-  Identity,
   SendRequest,
   SubscribeRequest,
   SubscriptionDefinition,
   SubscriptionName,
   Transaction,
 } from '../commands.ts';
-import { BrokerError, quote } from '../errors.ts';
+import { BrokerError, connectionClosed, quote } from '../errors.ts';
 import { Outbox, type Receipt } from '../flow/outbox.ts';
 import { callGuarded } from '../log.ts';
-import { sealEnvelope } from '../message/envelope.ts';
-import { Message } from '../message/message.ts';
 import type { Lease } from '../queue/lease.ts';
 import type { Destination } from '../routing/destination.ts';
 import type { Router } from '../routing/router.ts';
-import type { Client } from '../routing/routes.ts';
 import type { Temporary } from '../routing/temporaries.ts';
 import type { Runtime } from '../runtime.ts';
-import { compileSelector } from '../selector/selector.ts';
+import type { Rights } from '../security/rights.ts';
+import { compileSelector, type Selector } from '../selector/selector.ts';
 import type { Attachment } from '../session/attachment.ts';
 import type { Sessions } from '../session/sessions.ts';
 import type { Session, SessionOptions, SessionSink } from '../session-commands.ts';
 import { type Fate, QueueConsumer, settleAbandoned } from './consumer.ts';
+import { Feeds, type Subscriber } from './feeds.ts';
+import { Sender } from './sender.ts';
 import { ended, LocalTransaction } from './transaction.ts';
 
 export interface ConnectionHost {
   readonly runtime: Runtime;
   readonly router: Router;
   readonly sessions: Sessions;
+  /** Closes every consumer of a destination that is being deleted. */
+  endConsumersOf(destination: Destination): void;
   closed(connection: ClientConnection): void;
   /** It is closed, and none of its sends still waits for room. */
   finished(connection: ClientConnection): void;
 }
 
 /** One client's commands, and all that ends when it leaves. */
-export class ClientConnection implements Connection, Client {
+export class ClientConnection implements Connection, Subscriber {
   readonly clientId: string | undefined;
-  readonly identity: Identity;
+  readonly rights: Rights;
   readonly #host: ConnectionHost;
   readonly #runtime: Runtime;
   readonly #router: Router;
   readonly #sink: ConnectionSink;
   readonly #outbox: Outbox;
-  readonly #consumers = new Set<QueueConsumer>();
+  readonly #sender: Sender;
+  readonly #consumers = new Map<QueueConsumer, Feeds>();
   readonly #transactions = new Set<LocalTransaction>();
   readonly #temporaries = new Set<Temporary>();
   #session: Attachment | undefined;
   #isClosed = false;
 
-  constructor(host: ConnectionHost, options: ConnectOptions, sink: ConnectionSink) {
-    this.clientId = options.clientId;
+  constructor(
+    host: ConnectionHost,
+    rights: Rights,
+    options: Pick<ConnectOptions, 'withholdsCredit'>,
+    sink: ConnectionSink,
+  ) {
+    this.clientId = rights.clientId;
+    this.rights = rights;
     this.#host = host;
     this.#runtime = host.runtime;
     this.#router = host.router;
-    this.identity = options.identity;
     this.#sink = sink;
     this.#outbox = new Outbox(host.runtime, {
       admit: (send) => this.#router.admit(send, this),
@@ -71,90 +78,45 @@ export class ClientConnection implements Connection, Client {
         if (this.#isClosed) host.finished(this);
       },
     });
+    this.#sender = new Sender(host.runtime, rights, this.#outbox);
   }
 
   prepareToSend(destination: Destination): void {
     this.#checkOpen();
-    this.#router.resolve(destination);
+    for (const member of destination.members) this.rights.check('write', member);
+    for (const member of destination.members) this.#router.resolve(member);
   }
 
   send(request: SendRequest, done: Completion, receipt?: Receipt): void {
-    const { clock, limits, numbers, stopping, writer } = this.#runtime;
-    const transaction = request.transaction as LocalTransaction | undefined;
-    const finish = transaction?.trackSend(done) ?? done;
-    if (transaction?.isOpen === false) {
-      finish(ended());
-    } else if (this.#isClosed) {
-      finish(connectionClosed());
-    } else if (stopping) {
-      // By then the connection is closed, so a client that fails over sends the message again.
-      writer.afterSync(() => finish(brokerStopping()));
-    } else if (request.payload.length > limits.messageBytes) {
-      const size = `The message has ${request.payload.length} bytes`;
-      finish(new BrokerError('MESSAGE_TOO_LARGE', `${size}, and the limit is ${limits.messageBytes}`));
-    } else {
-      const envelope = sealEnvelope(request, numbers.take(), this.identity.user, clock);
-      this.#outbox.submit({
-        message: new Message(envelope, request.format, request.payload),
-        level: request.durable ? (request.exactlyOnce ? 2 : 1) : 0,
-        retain:
-          request.destination.kind === 'topic' && transaction === undefined ? request.retain : undefined,
-        receipt,
-        transaction,
-        done: finish,
-      });
-    }
+    if ((request.transaction as LocalTransaction | undefined)?.isOpen === false) done(ended());
+    else if (this.#isClosed) done(connectionClosed());
+    else this.#sender.send(request, done, receipt);
   }
 
   subscribe(request: SubscribeRequest, sink: ConsumerSink): Consumer {
     this.#checkOpen();
-    const { limits } = this.#runtime;
-    const { queues, subscriptions } = this.#router;
-    const { destination, convertStrings, noLocal, subscription } = request;
-    if (this.#consumers.size >= limits.linksPerConnection) {
-      throw new BrokerError('LIMIT_EXCEEDED', `A connection can have ${limits.linksPerConnection} consumers`);
-    }
-    if (subscription !== undefined && !destination.isTopic) {
-      throw new BrokerError(
-        'INVALID_SUBSCRIPTION',
-        `A subscription needs a topic, not ${quote(destination.uri)}`,
-      );
-    }
-    const selector = request.selector?.trim()
-      ? compileSelector(request.selector, {
-          lengthMax: limits.selectorLength,
-          depthMax: limits.selectorDepth,
-          convertStrings,
-        })
-      : undefined;
-    const temporary = destination.isTemporary ? this.#ownTemporary(destination) : undefined;
-
-    let leave: (() => void) | undefined;
-    // A subscription's selector is applied as messages are routed, so its consumers need none.
-    const consumer = new QueueConsumer(
-      this.#runtime,
-      request,
-      destination.isTopic ? undefined : selector,
-      sink,
-      () => {
+    const limit = this.#runtime.limits.linksPerConnection;
+    if (this.#consumers.size >= limit)
+      throw new BrokerError('LIMIT_EXCEEDED', `A connection can have ${limit} consumers`);
+    const feeds = new Feeds(this.#router, this, request);
+    const selector = this.#selectorOf(request);
+    const consumer = new QueueConsumer(this.#runtime, this.rights, sink, {
+      destination: request.destination,
+      mode: request.mode,
+      // A subscription's selector is applied as messages are routed, so its consumers need none.
+      selector: request.destination.isTopic ? undefined : selector,
+      onClose: () => {
         this.#consumers.delete(consumer);
-        leave?.();
+        feeds.close();
       },
-    );
-    if (destination.isTopic) {
-      const opened = subscriptions.open(
-        { destination, selector: selector?.text, convertStrings, noLocal, subscription },
-        selector,
-        this,
-      );
-      consumer.read(opened.queue);
-      leave = (): void => subscriptions.consumerLeft(opened);
-    } else if (destination.isPattern) {
-      leave = queues.watch(destination, (queue) => consumer.read(queue));
-    } else {
-      consumer.read(temporary?.queue ?? queues.open(destination));
+    });
+    try {
+      feeds.open(consumer, selector);
+    } catch (error) {
+      consumer.close('released');
+      throw error;
     }
-    this.#consumers.add(consumer);
+    this.#consumers.set(consumer, feeds);
     return consumer;
   }
 
@@ -167,6 +129,22 @@ export class ClientConnection implements Connection, Client {
     this.#router.subscriptions.unsubscribe(this, name);
   }
 
+  createQueue(destination: Destination): boolean {
+    this.#checkAdministers(destination);
+    const isNew = this.#router.queues.find(destination) === undefined;
+    this.#router.queues.open(destination);
+    return isNew;
+  }
+
+  deleteQueue(destination: Destination): void {
+    this.#checkAdministers(destination);
+    const queue = this.#router.queues.find(destination);
+    if (queue === undefined)
+      throw new BrokerError('DESTINATION_NOT_FOUND', `There is no ${quote(destination.uri)}`);
+    this.#host.endConsumersOf(destination);
+    this.#router.queues.delete(queue);
+  }
+
   createTemporary(kind: 'temp-queue' | 'temp-topic'): Destination {
     this.#checkOpen();
     const temporary = this.#router.temporaries.create(kind);
@@ -176,15 +154,15 @@ export class ClientConnection implements Connection, Client {
 
   deleteTemporary(destination: Destination): void {
     if (this.#isClosed) return;
-    const temporary = this.#ownTemporary(destination);
-    for (const consumer of this.#consumers) {
-      if (consumer.destination.uri !== destination.uri) continue;
-      consumer.end(
-        new BrokerError('DESTINATION_DELETED', `${quote(destination.uri)} was deleted`),
-        'released',
-      );
-    }
+    const temporary = this.ownTemporary(destination);
+    this.endConsumersOf(destination);
     if (this.#temporaries.delete(temporary)) this.#router.temporaries.delete(temporary);
+  }
+
+  ownTemporary(destination: Destination): Temporary {
+    const temporary = this.#router.temporaries.get(destination);
+    if (this.#temporaries.has(temporary)) return temporary;
+    throw this.rights.refuse(`may not use ${quote(destination.uri)}, which belongs to another connection`);
   }
 
   begin(): Transaction {
@@ -193,7 +171,7 @@ export class ClientConnection implements Connection, Client {
     if (this.#transactions.size >= limit) {
       throw new BrokerError('LIMIT_EXCEEDED', `A connection can have ${limit} open transactions`);
     }
-    const transaction = new LocalTransaction(this.#runtime, (finished) => {
+    const transaction = new LocalTransaction(this.#runtime, this.rights, (finished) => {
       this.#transactions.delete(finished);
       this.#outbox.releaseEnded();
     });
@@ -220,7 +198,7 @@ export class ClientConnection implements Connection, Client {
       if (fate === 'released') transaction.rollback();
       else reinstate(transaction.abandon(), fate);
     }
-    for (const consumer of this.#consumers) consumer.close(fate);
+    for (const consumer of this.#consumers.keys()) consumer.close(fate);
     for (const temporary of this.#temporaries) this.#router.temporaries.delete(temporary);
     this.#temporaries.clear();
     this.#session?.detach();
@@ -236,14 +214,39 @@ export class ClientConnection implements Connection, Client {
     callGuarded(this.#runtime.log, () => this.#sink.closed(error));
   }
 
+  endConsumersOf({ uri }: Destination): void {
+    for (const consumer of this.#consumers.keys()) {
+      if (!consumer.destination.members.some((member) => member.uri === uri)) continue;
+      consumer.end(new BrokerError('DESTINATION_DELETED', `${quote(uri)} was deleted`), 'interrupted');
+    }
+  }
+
+  /** Ends whatever the client may no longer do. Sends and deliveries are checked one by one anyway. */
+  recheckRights(): void {
+    if (!this.#isClosed && !this.rights.isAdmitted) this.end(this.rights.refuse('may no longer log in'));
+    for (const [consumer, feeds] of this.#consumers) {
+      const refusal = feeds.refusal();
+      if (refusal === undefined) feeds.refresh(consumer);
+      else consumer.end(refusal, 'interrupted');
+    }
+  }
+
   refuseWaitingSends(): void {
     this.#outbox.refuseAll();
   }
 
-  #ownTemporary(destination: Destination): Temporary {
-    const temporary = this.#router.temporaries.get(destination);
-    if (this.#temporaries.has(temporary)) return temporary;
-    throw new BrokerError('NOT_ALLOWED', `${quote(destination.uri)} belongs to another connection`);
+  #selectorOf({ selector, convertStrings }: SubscribeRequest): Selector | undefined {
+    if (!selector?.trim()) return undefined;
+    const { selectorLength, selectorDepth } = this.#runtime.limits;
+    return compileSelector(selector, { lengthMax: selectorLength, depthMax: selectorDepth, convertStrings });
+  }
+
+  #checkAdministers(destination: Destination): void {
+    this.#checkOpen();
+    if (destination.kind !== 'queue' || destination.isPattern || destination.isList) {
+      throw new BrokerError('INVALID_DESTINATION', `${quote(destination.uri)} is not one queue`);
+    }
+    this.rights.check('admin', destination);
   }
 
   #checkOpen(): void {
@@ -260,12 +263,4 @@ function reinstate(leases: readonly Lease[], fate: Fate): void {
     else consumer.reinstate(lease);
   }
   settleAbandoned(orphans, fate);
-}
-
-function connectionClosed(): BrokerError {
-  return new BrokerError('CONNECTION_CLOSED', 'The connection is closed');
-}
-
-export function brokerStopping(): BrokerError {
-  return new BrokerError('BROKER_STOPPING', 'The broker is stopping');
 }

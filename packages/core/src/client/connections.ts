@@ -1,62 +1,69 @@
-import type { Completion, ConnectionSink, ConnectOptions, Identity, SendRequest } from '../commands.ts';
+import type { Completion, ConnectionSink, ConnectOptions, SendRequest } from '../commands.ts';
 import { BrokerError, quote } from '../errors.ts';
-import { NAME_BYTES_MAX } from '../routing/destination.ts';
+import { type Destination, NAME_BYTES_MAX } from '../routing/destination.ts';
 import type { Router } from '../routing/router.ts';
 import type { Runtime } from '../runtime.ts';
+import { Rights } from '../security/rights.ts';
 import { Sessions } from '../session/sessions.ts';
 import { ClientConnection, type ConnectionHost } from './connection.ts';
 
-/** Every connection, and the client ids that they hold. */
+const NO_SINK: ConnectionSink = { congestionChanged: () => {}, closed: () => {} };
+
+/** Every connection, and the limits on them. */
 export class Connections implements ConnectionHost {
   readonly runtime: Runtime;
   readonly router: Router;
   readonly sessions: Sessions;
+  readonly #open = new Set<ClientConnection>();
   /** The open ones, and the closed ones whose sends still wait for room. */
   readonly #unfinished = new Set<ClientConnection>();
-  readonly #holdersByClientId = new Map<string, Set<ClientConnection>>();
-  #openCount = 0;
+  readonly #countsByUser = new Map<string, number>();
 
   constructor(runtime: Runtime, router: Router) {
     this.runtime = runtime;
     this.router = router;
-    this.sessions = new Sessions(runtime, router, (identity, request, done) =>
-      this.#sendAs(identity, request, done),
+    this.sessions = new Sessions(runtime, router, (rights, request, done) =>
+      this.#sendAs(rights, request, done),
     );
   }
 
   open(options: ConnectOptions, sink: ConnectionSink): ClientConnection {
+    const { clientIds, guard } = this.runtime;
     const { clientId } = options;
-    const limit = this.runtime.limits.connections;
-    if (this.#openCount >= limit)
-      throw new BrokerError('LIMIT_EXCEEDED', `The limit of ${limit} connections is reached`);
-    if (clientId !== undefined) this.#checkClientId(clientId, options.uniqueClientId === true);
-    return this.#add(options, sink);
-  }
-
-  #add(options: ConnectOptions, sink: ConnectionSink): ClientConnection {
-    const { clientId } = options;
-    const connection = new ClientConnection(this, options, sink);
-    this.#openCount++;
+    const { user } = options.identity;
+    let rights = new Rights(guard, user, clientId);
+    // The settings may have changed since the login.
+    if (!rights.isAdmitted) throw rights.refuse('may not log in');
+    if (clientId !== undefined) this.#checkClientId(clientId, options);
+    // A device that comes back must not be kept out by its own dead connection.
+    const replacesOne =
+      options.takesOver === true && clientId !== undefined && this.sessions.isOnline(clientId);
+    if (!replacesOne) this.#checkRoom(user);
+    if (clientId !== undefined) rights = clientIds.connect(clientId, user);
+    const connection = new ClientConnection(this, rights, options, sink);
+    this.#open.add(connection);
     this.#unfinished.add(connection);
-    if (clientId !== undefined) {
-      this.#holdersByClientId.set(
-        clientId,
-        (this.#holdersByClientId.get(clientId) ?? new Set()).add(connection),
-      );
-    }
+    this.#count(user, 1);
     return connection;
   }
 
   closed(connection: ClientConnection): void {
-    this.#openCount--;
-    if (connection.clientId === undefined) return;
-    const holders = this.#holdersByClientId.get(connection.clientId);
-    holders?.delete(connection);
-    if (holders?.size === 0) this.#holdersByClientId.delete(connection.clientId);
+    if (!this.#open.delete(connection)) return;
+    this.#count(connection.rights.user, -1);
+    if (connection.clientId !== undefined) this.runtime.clientIds.disconnect(connection.clientId);
   }
 
   finished(connection: ClientConnection): void {
     this.#unfinished.delete(connection);
+  }
+
+  endConsumersOf(destination: Destination): void {
+    for (const connection of this.#open) connection.endConsumersOf(destination);
+  }
+
+  recheckRights(): void {
+    for (const connection of this.#open) connection.recheckRights();
+    this.sessions.recheckRights();
   }
 
   endAll(error: BrokerError): void {
@@ -67,18 +74,43 @@ export class Connections implements ConnectionHost {
     this.sessions.stop();
   }
 
-  #sendAs(identity: Identity, request: SendRequest, done: Completion): void {
-    const connection = this.#add({ identity }, { congestionChanged: () => {}, closed: () => {} });
+  #sendAs(rights: Rights, request: SendRequest, done: Completion): void {
+    const connection = new ClientConnection(this, rights, {}, NO_SINK);
+    this.#unfinished.add(connection);
     connection.send(request, done);
     connection.close('released');
   }
 
-  #checkClientId(clientId: string, mustBeUnique: boolean): void {
+  #checkClientId(clientId: string, { identity, uniqueClientId }: ConnectOptions): void {
+    const { clientIds } = this.runtime;
     if (Buffer.byteLength(clientId) > NAME_BYTES_MAX) {
       throw new BrokerError('LIMIT_EXCEEDED', `The client id is longer than ${NAME_BYTES_MAX} bytes`);
     }
-    if (mustBeUnique && this.#holdersByClientId.has(clientId)) {
+    clientIds.check(clientId, identity.user);
+    if (uniqueClientId && clientIds.isConnected(clientId)) {
       throw new BrokerError('CLIENT_ID_IN_USE', `Another connection has the client id ${quote(clientId)}`);
     }
+  }
+
+  #checkRoom(user: string | undefined): void {
+    const { guard, limits } = this.runtime;
+    let reason: string | undefined;
+    if (this.#open.size >= limits.connections) {
+      reason = `The limit of ${limits.connections} connections is reached`;
+    } else if (user !== undefined) {
+      const limit = guard.directory.find(user)?.connectionsMax ?? limits.connectionsPerUser;
+      if ((this.#countsByUser.get(user) ?? 0) >= limit)
+        reason = `The user's limit of ${limit} connections is reached`;
+    }
+    if (reason === undefined) return;
+    guard.logRefusal({ user, reason }, 'connection refused');
+    throw new BrokerError('LIMIT_EXCEEDED', reason);
+  }
+
+  #count(user: string | undefined, change: number): void {
+    if (user === undefined) return;
+    const count = (this.#countsByUser.get(user) ?? 0) + change;
+    if (count === 0) this.#countsByUser.delete(user);
+    else this.#countsByUser.set(user, count);
   }
 }

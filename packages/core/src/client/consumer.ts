@@ -15,11 +15,17 @@ import type { Queue } from '../queue/queue.ts';
 import type { Reader, Recipient } from '../queue/reader.ts';
 import type { Destination } from '../routing/destination.ts';
 import type { Runtime } from '../runtime.ts';
+import type { Rights } from '../security/rights.ts';
 import type { Selector } from '../selector/selector.ts';
 import { ended, type LocalTransaction } from './transaction.ts';
 
 /** `interrupted`: the broker is at fault, so all are flagged and none is counted. */
 export type Fate = UnsettledFate | 'interrupted';
+
+export interface ConsumerOptions extends Pick<SubscribeRequest, 'destination' | 'mode'> {
+  readonly selector?: Selector | undefined;
+  readonly onClose?: () => void;
+}
 
 interface Drain {
   readonly done: () => void;
@@ -30,6 +36,7 @@ interface Drain {
 /** One consumer's credit and unsettled deliveries, over all the queues that it reads. */
 export class QueueConsumer implements Consumer, Recipient {
   readonly destination: Destination;
+  readonly rights: Rights;
   readonly isBrowser: boolean;
   readonly selector: Selector | undefined;
   credit = 0;
@@ -38,25 +45,21 @@ export class QueueConsumer implements Consumer, Recipient {
   readonly #sink: ConsumerSink;
   readonly #onClose: (() => void) | undefined;
   readonly #awaitsOutcomes: boolean;
-  readonly #readers = new Set<Reader>();
+  readonly #readers = new Map<Queue, Reader>();
   readonly #unsettled = new Set<Lease>();
   #deliveries = 0;
   #drain: Drain | undefined;
 
-  constructor(
-    runtime: Runtime,
-    { destination, mode = 'acknowledged' }: SubscribeRequest,
-    selector: Selector | undefined,
-    sink: ConsumerSink,
-    onClose?: () => void,
-  ) {
+  constructor(runtime: Runtime, rights: Rights, sink: ConsumerSink, options: ConsumerOptions) {
+    const { destination, mode = 'acknowledged' } = options;
     this.#runtime = runtime;
+    this.rights = rights;
     this.destination = destination;
     this.isBrowser = mode === 'browse' && !destination.isTopic;
-    this.selector = selector;
+    this.selector = options.selector;
     this.#awaitsOutcomes = mode === 'acknowledged';
     this.#sink = sink;
-    this.#onClose = onClose;
+    this.#onClose = options.onClose;
   }
 
   get window(): number {
@@ -64,16 +67,19 @@ export class QueueConsumer implements Consumer, Recipient {
   }
 
   read(queue: Queue): void {
+    if (this.#readers.has(queue)) return;
     const reader = queue.addReader(this);
-    this.#readers.add(reader);
+    this.#readers.set(queue, reader);
     if (this.credit > 0) queue.dispatcher.wake(reader);
   }
 
   /** Its unsettled deliveries from the queue can still be settled. */
   stopReading(queue: Queue): void {
-    for (const reader of this.#readers) {
-      if (reader.queue === queue && this.#readers.delete(reader)) queue.removeReader(reader);
-    }
+    const reader = this.#readers.get(queue);
+    if (reader === undefined) return;
+    this.#readers.delete(queue);
+    queue.removeReader(reader);
+    this.caughtUp(reader);
   }
 
   setCredit(credit: number): void {
@@ -89,8 +95,8 @@ export class QueueConsumer implements Consumer, Recipient {
     this.#drain = drain;
     this.#runtime.writer.afterSync(() => {
       if (this.#drain !== drain) return;
-      drain.behind = new Set(this.#readers);
-      for (const { queue } of this.#readers) queue.dispatcher.schedule();
+      drain.behind = new Set(this.#readers.values());
+      for (const queue of this.#readers.keys()) queue.dispatcher.schedule();
       this.wake();
       this.#finishDrainIfDone();
     });
@@ -98,7 +104,7 @@ export class QueueConsumer implements Consumer, Recipient {
 
   wake(): void {
     if (this.credit === 0) return;
-    for (const reader of this.#readers) reader.queue.dispatcher.wake(reader);
+    for (const reader of this.#readers.values()) reader.queue.dispatcher.wake(reader);
   }
 
   canTake(_reader: Reader): boolean {
@@ -115,7 +121,7 @@ export class QueueConsumer implements Consumer, Recipient {
     lease.order = this.#deliveries++;
     if (awaitsOutcome) this.#unsettled.add(lease);
     // The queue that was just served is woken last, so that a busy one cannot take all the credit.
-    if (this.#readers.size > 1 && this.#readers.delete(reader)) this.#readers.add(reader);
+    if (this.#readers.size > 1 && this.#readers.delete(reader.queue)) this.#readers.set(reader.queue, reader);
     let outcome: Outcome = 'accepted';
     try {
       this.#sink.deliver(delivery, message);
@@ -171,7 +177,7 @@ export class QueueConsumer implements Consumer, Recipient {
     this.#drain = undefined;
     settleAbandoned(this.#unsettled, fate);
     this.#unsettled.clear();
-    for (const reader of this.#readers) reader.queue.removeReader(reader);
+    for (const reader of this.#readers.values()) reader.queue.removeReader(reader);
     this.#readers.clear();
     this.#onClose?.();
   }

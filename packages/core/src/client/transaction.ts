@@ -3,10 +3,13 @@ import { BrokerError } from '../errors.ts';
 import { Backlog, type NewReference } from '../queue/backlog.ts';
 import type { Lease } from '../queue/lease.ts';
 import type { Queue } from '../queue/queue.ts';
+import type { Destination } from '../routing/destination.ts';
 import type { Runtime } from '../runtime.ts';
+import type { Rights } from '../security/rights.ts';
 
 // Each is an object until the transaction ends. Sends need no such limit: they are on disk.
 const SETTLEMENTS_MAX = 1_000_000;
+const DESTINATIONS_MAX = 100_000;
 
 interface PendingSettlement {
   readonly lease: Lease;
@@ -21,6 +24,9 @@ interface PendingSettlement {
 export class LocalTransaction implements Transaction {
   hasEnded = false;
   readonly #runtime: Runtime;
+  readonly #rights: Rights;
+  /** Where it has sent, by URI, since a right may be lost before the commit. */
+  readonly #destinations = new Map<string, Destination>();
   readonly #onEnd: (transaction: LocalTransaction) => void;
   readonly #staged = new Map<Queue, Backlog>();
   #settlements: PendingSettlement[] = [];
@@ -30,8 +36,9 @@ export class LocalTransaction implements Transaction {
   /** Why it can only roll back. */
   #failure: string | undefined;
 
-  constructor(runtime: Runtime, onEnd: (transaction: LocalTransaction) => void) {
+  constructor(runtime: Runtime, rights: Rights, onEnd: (transaction: LocalTransaction) => void) {
     this.#runtime = runtime;
+    this.#rights = rights;
     this.#onEnd = onEnd;
   }
 
@@ -44,8 +51,11 @@ export class LocalTransaction implements Transaction {
   }
 
   /** Wraps the completion of a send, which the commit must wait for and depends on. */
-  trackSend(done: Completion): Completion {
-    if (!this.isOpen) return done;
+  trackSend(destination: Destination, done: Completion): Completion {
+    if (!destination.isList && this.#destinations.size < DESTINATIONS_MAX)
+      this.#destinations.set(destination.uri, destination);
+    else if (!destination.isList && !this.#destinations.has(destination.uri))
+      this.fail(`it sends to more than ${DESTINATIONS_MAX} destinations`);
     this.#unfinishedSends++;
     return (error) => {
       this.#unfinishedSends--;
@@ -85,6 +95,10 @@ export class LocalTransaction implements Transaction {
       return;
     }
     this.#committing = done;
+    for (const destination of this.#destinations.values()) {
+      if (this.#failure === undefined && !this.#rights.allows('write', destination))
+        this.fail(this.#rights.refusal('write', destination).message);
+    }
     this.#commitIfReady();
   }
 

@@ -5,14 +5,12 @@ import type { Lease } from './lease.ts';
 /** Reports the deliveries of one queue that stay unacknowledged for too long. */
 export class AckTimer {
   readonly #clock: Clock;
-  readonly #timeoutMs: number;
   readonly #alarm: Alarm;
-  /** The timeout is the same for all, so the earliest deadline is always first. */
+  /** Earliest first, as the timeout is the same for all. After a reload shortens it, some ring late. */
   readonly #deadlines = new Map<Lease, number>();
 
-  constructor(clock: Clock, timeoutMs: number, timedOut: (lease: Lease) => void) {
+  constructor(clock: Clock, timedOut: (lease: Lease) => void) {
     this.#clock = clock;
-    this.#timeoutMs = timeoutMs;
     this.#alarm = new Alarm(clock, () => {
       const now = clock.now();
       for (const [lease, deadline] of this.#deadlines) {
@@ -23,8 +21,8 @@ export class AckTimer {
     });
   }
 
-  start(lease: Lease): void {
-    const deadline = this.#clock.now() + this.#timeoutMs;
+  start(lease: Lease, timeoutMs: number): void {
+    const deadline = this.#clock.now() + timeoutMs;
     this.#deadlines.set(lease, deadline);
     this.#alarm.ringBy(deadline);
   }

@@ -145,6 +145,11 @@ export class Dispatcher {
       if (!cursor.isLoading) this.#readAhead(reader, cursor, lane);
       return 'waiting';
     }
+    // A subscription may hold what its client could read at the time, and no longer can.
+    if (queue.destination.isTopic && !recipient.rights.allows('read', message.envelope.destination)) {
+      queue.drop(lane, cursor.position);
+      return undefined;
+    }
     const tags = decodeTags(queue.backlog.tagsOf(lane));
     const expiresAt =
       queue.isDeadLetterQueue || tags.deadLetter !== undefined ? 0 : message.envelope.expiresAt;

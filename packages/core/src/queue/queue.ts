@@ -50,19 +50,19 @@ export class Queue implements Recoverable, Swept {
   /** Its name in logs. */
   readonly label: string;
   readonly isSession: boolean;
-  readonly isDeadLetterQueue: boolean;
   readonly backlog: Backlog;
   readonly dispatcher: Dispatcher;
   readonly vacancy: Vacancy;
   readonly mark: DeliveryMark;
+  isDeadLetterQueue = false;
   isDeleted = false;
   readonly #runtime: Runtime;
   readonly #options: QueueOptions;
-  readonly #policy: Policy;
   /** A non-durable subscription must not hold up its publishers, so it drops messages instead. */
   readonly #dropsOldest: boolean;
   readonly #sweeper: Sweeper;
-  readonly #ackTimer: AckTimer | undefined;
+  #policy = SESSION_POLICY;
+  #ackTimer: AckTimer | undefined;
   #deadLetterQueue: Queue | undefined;
   #takenCount = 0;
   #takenBytes = 0;
@@ -70,23 +70,29 @@ export class Queue implements Recoverable, Swept {
   #hasOverflowed = false;
 
   constructor(runtime: Runtime, options: QueueOptions) {
-    const { clock, policies, writer } = runtime;
+    const { clock, writer } = runtime;
     this.#runtime = runtime;
     this.#options = options;
     this.destination = options.destination;
-    this.isDeadLetterQueue = policies.isDeadLetterQueue(options.destination);
     this.label = options.session?.label ?? options.destination.uri;
     this.isSession = options.session !== undefined;
-    this.#policy = this.isSession ? SESSION_POLICY : policies.of(options.destination);
     this.#dropsOldest = options.destination.isTopic && !options.durable;
     this.backlog = new Backlog(runtime, options.id, options.durable);
     this.dispatcher = new Dispatcher(runtime, this);
     this.vacancy = new Vacancy(clock, () => !this.isFull);
     this.mark = new DeliveryMark(writer, options.id, () => this.dispatcher.schedule());
     this.#sweeper = new Sweeper(clock, this.backlog.lanes, this);
-    if (this.#policy.ackTimeoutMs > 0) {
-      this.#ackTimer = new AckTimer(clock, this.#policy.ackTimeoutMs, (lease) => this.#timeOut(lease));
-    }
+    this.applyPolicy();
+  }
+
+  /** Takes up the broker's current policies. A delivery keeps the ack timeout that it began with. */
+  applyPolicy(): void {
+    if (this.isSession) return;
+    const { policies } = this.#runtime;
+    this.isDeadLetterQueue = policies.isDeadLetterQueue(this.destination);
+    this.#policy = policies.of(this.destination);
+    this.#deadLetterQueue = undefined;
+    this.vacancy.notify();
   }
 
   get isFull(): boolean {
@@ -159,7 +165,10 @@ export class Queue implements Recoverable, Swept {
     lane.set(COLUMN.expiresAt, 0);
     this.#takenCount++;
     this.#takenBytes += lane.bytes;
-    this.#ackTimer?.start(lease);
+    if (this.#policy.ackTimeoutMs > 0) {
+      this.#ackTimer ??= new AckTimer(this.#runtime.clock, (late) => this.#timeOut(late));
+      this.#ackTimer.start(lease, this.#policy.ackTimeoutMs);
+    }
     return true;
   }
 
@@ -176,7 +185,7 @@ export class Queue implements Recoverable, Swept {
     this.#takenBytes -= lane.bytes;
     if (settlement === 'accepted') this.#remove(lane, position);
     else if (settlement === 'released') this.#putBack(lease);
-    else if (settlement === 'rejected' && this.isSession) this.#lose(lane, position, 'dropped');
+    else if (settlement === 'rejected' && this.isSession) this.drop(lane, position);
     else this.#settleSeen(lease, settlement, cause);
     if (!this.isInUse) this.mark.retract();
   }
@@ -191,6 +200,10 @@ export class Queue implements Recoverable, Swept {
     } else {
       this.#lose(lane, position, 'expired');
     }
+  }
+
+  drop(lane: Lane, position: number): void {
+    this.#lose(lane, position, 'dropped');
   }
 
   becomeDue(lane: Lane, position: number): void {
@@ -303,7 +316,7 @@ export class Queue implements Recoverable, Swept {
       this.#hasOverflowed = true;
       this.#runtime.clock.defer(() => this.isDeleted || this.#options.session?.overflowed?.());
     } else {
-      this.#lose(lane, this.#oldestWaiting.position, 'dropped');
+      this.drop(lane, this.#oldestWaiting.position);
     }
   }
 

@@ -1,4 +1,5 @@
 import type { Message } from '../message/message.ts';
+import type { Rights } from '../security/rights.ts';
 import type { Selector } from '../selector/selector.ts';
 import { Cursor } from './cursor.ts';
 import type { Lease } from './lease.ts';
@@ -6,6 +7,7 @@ import type { Queue } from './queue.ts';
 
 /** What a queue needs of a consumer. */
 export interface Recipient {
+  readonly rights: Rights;
   readonly isBrowser: boolean;
   readonly selector: Selector | undefined;
   /** Its credit and its unsettled deliveries together. */

@@ -2,7 +2,8 @@ import { BrokerError, quote } from '../errors.ts';
 import { Queue, type QueueOptions } from '../queue/queue.ts';
 import type { Runtime } from '../runtime.ts';
 import { Destination } from './destination.ts';
-import { patternMatches, WildcardTrie } from './wildcard-trie.ts';
+import { patternCovers } from './patterns.ts';
+import { WildcardTrie } from './wildcard-trie.ts';
 
 export const QUEUE_RECORD_PREFIX = 'queue/';
 
@@ -34,11 +35,25 @@ export class Queues {
     return this.#byName.size;
   }
 
+  find(destination: Destination): Queue | undefined {
+    return this.#byName.get(destination.name);
+  }
+
   open(destination: Destination): Queue {
     const queue = this.#byName.get(destination.name);
     if (queue !== undefined) return queue;
     this.checkRoomFor(destination);
     return this.#create(destination);
+  }
+
+  /** Consumers that name it must be closed first. */
+  delete(queue: Queue): void {
+    const { destination, backlog } = queue;
+    if (backlog.size > 0) this.#runtime.losses.count('dropped', destination.uri, backlog.size);
+    this.#byName.delete(destination.name);
+    this.#runtime.writer.deleteRecord(QUEUE_RECORD_PREFIX + backlog.id);
+    this.destroy(queue);
+    for (const watcher of this.#watchers.match(destination.segments)) watcher(queue);
   }
 
   checkRoomFor(destination: Destination): void {
@@ -54,10 +69,10 @@ export class Queues {
     return this.#add(id, new Destination('queue', name));
   }
 
-  /** Tells of every queue that matches, now and when it appears, until the result is called. */
+  /** Tells of every queue that matches, now and when it appears or is deleted, until the result is called. */
   watch(pattern: Destination, watcher: Watcher): () => void {
     for (const queue of this.#byName.values()) {
-      if (patternMatches(pattern.segments, queue.destination.segments)) watcher(queue);
+      if (patternCovers(pattern.segments, queue.destination.segments)) watcher(queue);
     }
     this.#watchers.add(pattern.segments, watcher);
     return () => this.#watchers.delete(pattern.segments, watcher);

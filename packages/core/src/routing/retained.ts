@@ -17,9 +17,8 @@ interface RetainedTags {
 }
 
 export interface RetainedMessage
-  extends Pick<NewReference, 'messageId' | 'bytes' | 'expiresAt' | 'notBefore'> {
-  readonly level: Level;
-}
+  extends Pick<NewReference, 'messageId' | 'bytes' | 'expiresAt' | 'notBefore'>,
+    RetainedTags {}
 
 /** The last message of each topic that asked to be kept. All are stored, whatever their level. */
 export class Retained implements Recoverable, Swept {
@@ -73,7 +72,7 @@ export class Retained implements Recoverable, Swept {
         yield undefined;
       } else {
         const [expiresAt, notBefore] = [lane.get(COLUMN.expiresAt), lane.get(COLUMN.notBefore)];
-        yield { messageId: lane.messageId, bytes: lane.bytes, expiresAt, notBefore, level: tags.level };
+        yield { messageId: lane.messageId, bytes: lane.bytes, expiresAt, notBefore, ...tags };
       }
     }
   }

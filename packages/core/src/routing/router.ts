@@ -83,6 +83,7 @@ export class Router {
 
   #targetsOf(send: Send, publisher: Client): Target[] {
     const { destination, durable } = send.message.envelope;
+    publisher.rights.check('write', destination);
     const queue = this.resolve(destination);
     if (send.retain === 'set') this.retained.checkRoomFor(destination);
     return queue === undefined

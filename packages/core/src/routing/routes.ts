@@ -3,6 +3,7 @@ import type { Limits } from '../limits.ts';
 import type { Message } from '../message/message.ts';
 import type { Queue } from '../queue/queue.ts';
 import { sessionTags } from '../queue/tags.ts';
+import type { Rights } from '../security/rights.ts';
 import type { Level } from '../session-commands.ts';
 import { type Destination, wildcardMayMatch } from './destination.ts';
 import { WildcardTrie } from './wildcard-trie.ts';
@@ -10,6 +11,7 @@ import { WildcardTrie } from './wildcard-trie.ts';
 /** A connection, as far as routing cares. */
 export interface Client {
   readonly clientId: string | undefined;
+  readonly rights: Rights;
 }
 
 /** How a session's binding wants its messages. */

@@ -12,6 +12,8 @@ export const SUBSCRIPTION_RECORD_PREFIX = 'subscription/';
 export interface SubscriptionRecord {
   /** Absent for a global one. */
   readonly clientId?: string | undefined;
+  /** The user that a global one belongs to. Any other belongs to the user of its client id. */
+  readonly owner?: string | undefined;
   readonly name: string;
   readonly shared: boolean;
   readonly topic: string;
@@ -25,10 +27,17 @@ export interface Subscription extends Route {
   /** Absent for a private one. */
   readonly key: string | undefined;
   readonly definition: SubscriptionDefinition;
+  /** The client id that it holds, if it is durable and not global. */
+  readonly clientId: string | undefined;
+  owner: string | undefined;
 }
 
 // JMS 2.0, 8.3: durable and non-durable subscriptions have separate name spaces.
-function keyOf({ clientId }: Client, { name, global }: SubscriptionName, durable: boolean): string {
+function keyOf(
+  { clientId }: Pick<Client, 'clientId'>,
+  { name, global }: SubscriptionName,
+  durable: boolean,
+): string {
   return JSON.stringify([durable, global ? null : clientId, name]);
 }
 
@@ -72,12 +81,13 @@ export class Subscriptions {
     const named = definition.subscription;
     const existing = named && this.#named.get(keyOf(client, named, named.durable));
     if (named !== undefined && existing !== undefined) {
+      this.#checkOwner(existing, client);
       if (existing.definition.subscription?.shared !== named.shared) {
         throw inUse(named.name, `exists, and is ${named.shared ? 'not shared' : 'shared'}`);
       }
       const hasConsumer = existing.queue.dispatcher.readers.size > 0;
       if (hasConsumer && !named.shared) throw inUse(named.name, 'already has a consumer');
-      if (isSameRoute(existing.definition, definition)) return existing;
+      if (isSameRoute(existing.definition, definition)) return this.#claim(existing, client);
       if (existing.queue.isInUse) throw inUse(named.name, 'is in use with another topic or selector');
       // JMS 2.0, 8.3.3: a change is an unsubscribe followed by a new subscription.
       this.#delete(existing);
@@ -93,7 +103,9 @@ export class Subscriptions {
 
   findDurable(client: Client, name: SubscriptionName): Subscription | undefined {
     if (!name.global && client.clientId === undefined) return undefined;
-    return this.#named.get(keyOf(client, name, true));
+    const subscription = this.#named.get(keyOf(client, name, true));
+    if (subscription !== undefined) this.#checkOwner(subscription, client);
+    return subscription;
   }
 
   unsubscribe(client: Client, name: SubscriptionName): void {
@@ -106,7 +118,7 @@ export class Subscriptions {
   }
 
   recover(id: number, record: SubscriptionRecord): Queue {
-    const { clientId, name, shared, topic, selector, convertStrings, noLocal } = record;
+    const { clientId, owner, name, shared, topic, selector, convertStrings, noLocal } = record;
     const subscription = { name, global: clientId === undefined, durable: true, shared };
     const definition = {
       destination: new Destination('topic', topic),
@@ -122,48 +134,80 @@ export class Subscriptions {
       convertStrings,
     };
     const compiled = selector === undefined ? undefined : compileSelector(selector, unlimited);
-    return this.#add(id, definition, compiled, { clientId }).queue;
+    const recovered = this.#add(id, definition, compiled, { clientId });
+    recovered.owner = owner;
+    return recovered.queue;
+  }
+
+  #checkOwner({ owner, definition }: Subscription, { rights }: Client): void {
+    if (owner === rights.user || this.#runtime.clientIds.isUnowned(owner)) return;
+    throw rights.refuse(
+      `may not use the subscription ${quote(definition.subscription?.name ?? '')}, which is another's`,
+    );
+  }
+
+  #claim(subscription: Subscription, { rights }: Client): Subscription {
+    const named = subscription.definition.subscription;
+    if (named?.durable && named.global && subscription.owner !== rights.user) {
+      subscription.owner = rights.user;
+      this.#save(subscription);
+    }
+    return subscription;
   }
 
   #create(definition: SubscriptionDefinition, selector: Selector | undefined, client: Client): Subscription {
-    const { numbers, writer } = this.#runtime;
     this.#routes.checkRoom();
-    const id = numbers.take();
-    const named = definition.subscription;
-    if (named?.durable) {
-      writer.putRecord(SUBSCRIPTION_RECORD_PREFIX + id, {
-        clientId: named.global ? undefined : client.clientId,
-        name: named.name,
-        shared: named.shared,
-        topic: definition.destination.name,
-        selector: definition.selector,
-        convertStrings: definition.convertStrings,
-        noLocal: definition.noLocal === true,
-      } satisfies SubscriptionRecord);
-    }
+    const isDurable = definition.subscription?.durable === true;
     // A durable subscription outlives the connection, so it must not keep it in memory.
-    return this.#add(id, definition, selector, named?.durable ? { clientId: client.clientId } : client);
+    const creator = isDurable ? { clientId: client.clientId } : client;
+    const subscription = this.#add(this.#runtime.numbers.take(), definition, selector, creator);
+    if (isDurable) this.#save(subscription);
+    return this.#claim(subscription, client);
+  }
+
+  #save({ queue, clientId, owner, definition }: Subscription): void {
+    const { destination, selector, convertStrings, noLocal, subscription: named } = definition;
+    const { name = '', shared = false } = named ?? {};
+    const record: SubscriptionRecord = {
+      clientId,
+      owner,
+      name,
+      shared,
+      topic: destination.name,
+      selector,
+      convertStrings,
+      noLocal: noLocal === true,
+    };
+    this.#runtime.writer.putRecord(SUBSCRIPTION_RECORD_PREFIX + queue.backlog.id, record);
   }
 
   #add(
     id: number,
     definition: SubscriptionDefinition,
     selector: Selector | undefined,
-    creator: Client,
+    creator: Pick<Client, 'clientId'> & Partial<Client>,
   ): Subscription {
     const { destination, subscription: named } = definition;
     const durable = named?.durable === true;
     const queue = this.#queues.build({ id, destination, durable, subscriptionName: named?.name });
+    const clientId = durable && !named.global ? creator.clientId : undefined;
+    const ownRights = clientId === undefined ? creator.rights : this.#runtime.clientIds.hold(clientId);
+    // Each consumer of a shared one may read all that it matches.
+    const rights = named?.shared ? undefined : ownRights;
     // JMS 2.0, 8.3.3: for a durable subscription, no-local covers every connection with its client id.
     const isLocal = (client: Client): boolean =>
       durable ? client.clientId === creator.clientId : client === creator;
     const subscription: Subscription = {
       key: named && keyOf(creator, named, durable),
       definition,
+      clientId,
+      owner: undefined,
       destination,
       queue,
       accepts: (message, publisher) =>
-        !(definition.noLocal && isLocal(publisher)) && selector?.matches(message) !== false,
+        !(definition.noLocal && isLocal(publisher)) &&
+        rights?.collects(message.envelope.destination) !== false &&
+        selector?.matches(message) !== false,
     };
     if (subscription.key !== undefined) this.#named.set(subscription.key, subscription);
     this.#routes.add(subscription);
@@ -171,7 +215,8 @@ export class Subscriptions {
   }
 
   #delete(subscription: Subscription): void {
-    const { key, queue } = subscription;
+    const { clientId, key, queue } = subscription;
+    if (clientId !== undefined) this.#runtime.clientIds.release(clientId);
     if (key !== undefined) this.#named.delete(key);
     this.#routes.delete(subscription);
     if (queue.backlog.durable)

@@ -65,11 +65,3 @@ function collectValues<T>(node: TrieNode<T> | undefined, found: T[]): void {
   if (node?.values === undefined) return;
   for (const value of node.values) found.push(value);
 }
-
-export function patternMatches(pattern: readonly string[], name: readonly string[]): boolean {
-  for (const [index, segment] of pattern.entries()) {
-    if (segment === ANY_REST) return true;
-    if (index >= name.length || (segment !== ANY_SEGMENT && segment !== name[index])) return false;
-  }
-  return pattern.length === name.length;
-}

@@ -1,5 +1,5 @@
 import type { Completion, SendRequest } from '../commands.ts';
-import { BrokerError } from '../errors.ts';
+import { connectionClosed } from '../errors.ts';
 import type { Receipt } from '../flow/outbox.ts';
 import { encodeTags } from '../queue/tags.ts';
 import type { Binding, BindingName, Session, SessionDelivery, SessionSink } from '../session-commands.ts';
@@ -31,11 +31,12 @@ export class Attachment implements Session {
     this.#state = state;
     this.#connection = connection;
     this.wasResumed = wasResumed;
-    this.consumer = new SessionConsumer(host.runtime, state.queue, sink, {
+    this.consumer = new SessionConsumer(host.runtime, state.rights, state.queue, sink, {
       reached: (position) => state.replays?.reached(position),
       failed: (error) => connection.end(error),
     });
-    for (const bound of state.bindings.all)
+    state.consumer = this.consumer;
+    for (const [, bound] of state.bindings.entries)
       if ('group' in bound) this.consumer.joinGroup(bound.group.queue, bound.terms);
   }
 
@@ -49,19 +50,13 @@ export class Attachment implements Session {
     if ('group' in bound) {
       this.consumer.joinGroup(bound.group.queue, bound.terms);
     } else if (router.retained.size > 0 && (replay === 'always' || (replay === 'ifNew' && isNew))) {
-      state.replays ??= new Replays(runtime, router.retained, state.queue);
+      state.replays ??= new Replays(runtime, router.retained, state.queue, state.rights);
       state.replays.start(key, binding.destination, bound.terms);
     }
   }
 
   unbind(name: BindingName): boolean {
-    const key = bindingKey(name);
-    const bound = this.#state.bindings.get(key);
-    if (bound === undefined || !this.#isCurrent) return false;
-    if ('group' in bound) this.consumer.leaveGroup(bound.group.queue);
-    this.#state.replays?.cancel(key);
-    this.#state.bindings.delete(key);
-    return true;
+    return this.#isCurrent && this.#state.unbind(bindingKey(name));
   }
 
   sendOnce(request: SendRequest, receipt: number, done: Completion): void {
@@ -70,7 +65,7 @@ export class Attachment implements Session {
       isDurable: state.isDurable,
       isKept: () => {
         // A client that resumes sends it again, and by then this copy could no longer be told apart.
-        if (!this.#isCurrent) throw new BrokerError('CONNECTION_CLOSED', 'The connection is closed');
+        if (!this.#isCurrent) throw connectionClosed();
         return state.receipts.has(receipt);
       },
       keep: () => state.keepReceipt(receipt),

@@ -2,6 +2,7 @@ import { BrokerError, quote } from '../errors.ts';
 import type { Queue } from '../queue/queue.ts';
 import { Destination, NAME_BYTES_MAX } from '../routing/destination.ts';
 import type { Route, Terms } from '../routing/routes.ts';
+import type { Rights } from '../security/rights.ts';
 import type { Binding, BindingName } from '../session-commands.ts';
 import type { Group } from './groups.ts';
 import type { SessionHost } from './session-state.ts';
@@ -22,18 +23,18 @@ export function bindingKey({ destination, group }: BindingName): string {
 /** One session's bindings, and their records if it is stored. */
 export class Bindings {
   readonly #host: SessionHost;
-  readonly #clientId: string;
+  readonly #rights: Rights;
   readonly #queue: Queue;
   readonly #byKey = new Map<string, Bound>();
 
-  constructor(host: SessionHost, clientId: string, queue: Queue) {
+  constructor(host: SessionHost, rights: Rights, queue: Queue) {
     this.#host = host;
-    this.#clientId = clientId;
+    this.#rights = rights;
     this.#queue = queue;
   }
 
-  get all(): Iterable<Bound> {
-    return this.#byKey.values();
+  get entries(): Iterable<[string, Bound]> {
+    return this.#byKey;
   }
 
   get(key: string): Bound | undefined {
@@ -41,6 +42,7 @@ export class Bindings {
   }
 
   set(binding: Binding): Bound {
+    this.#checkRights(binding);
     const key = bindingKey(binding);
     const replaced = this.#byKey.get(key);
     if (replaced === undefined) this.#checkNew(binding);
@@ -78,9 +80,14 @@ export class Bindings {
     for (const key of this.#byKey.keys()) this.delete(key);
   }
 
+  #checkRights({ destination, group }: Binding): void {
+    if (group !== undefined) this.#rights.check('read', destination);
+    else if (!this.#rights.allowsSome('read', destination)) throw this.#rights.refusal('read', destination);
+  }
+
   #checkNew({ destination, group }: Binding): void {
     const limit = this.#host.runtime.limits.linksPerConnection;
-    if (destination.kind !== 'topic') {
+    if (destination.kind !== 'topic' || destination.isList) {
       throw new BrokerError('INVALID_SUBSCRIPTION', `A session needs a topic, not ${quote(destination.uri)}`);
     }
     if (group !== undefined && Buffer.byteLength(group) > NAME_BYTES_MAX) {
@@ -103,7 +110,9 @@ export class Bindings {
         destination,
         queue: this.#queue,
         terms,
-        accepts: (_, publisher) => !noLocal || publisher.clientId !== this.#clientId,
+        accepts: ({ envelope }, publisher) =>
+          !(noLocal && publisher.clientId === this.#rights.clientId) &&
+          this.#rights.collects(envelope.destination),
       };
       this.#host.router.routes.add(route);
       bound = { terms, route };

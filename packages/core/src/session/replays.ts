@@ -1,10 +1,11 @@
 import { DeferredTask } from '../deferred-task.ts';
 import type { Queue } from '../queue/queue.ts';
 import { sessionTags } from '../queue/tags.ts';
-import type { Destination } from '../routing/destination.ts';
+import { Destination } from '../routing/destination.ts';
 import type { Retained, RetainedMessage } from '../routing/retained.ts';
 import type { Terms } from '../routing/routes.ts';
 import type { Runtime } from '../runtime.ts';
+import type { Rights } from '../security/rights.ts';
 import type { Level } from '../session-commands.ts';
 
 const PAGE_MESSAGES = 512;
@@ -22,12 +23,14 @@ export class Replays {
   readonly #runtime: Runtime;
   readonly #retained: Retained;
   readonly #queue: Queue;
+  readonly #rights: Rights;
   readonly #byBinding = new Map<string, Replay>();
   readonly #task: DeferredTask;
   /** The position behind the page that the session has yet to take, or 0. */
   #pageEnd = 0;
 
-  constructor(runtime: Runtime, retained: Retained, queue: Queue) {
+  constructor(runtime: Runtime, retained: Retained, queue: Queue, rights: Rights) {
+    this.#rights = rights;
     this.#runtime = runtime;
     this.#retained = retained;
     this.#queue = queue;
@@ -67,6 +70,7 @@ export class Replays {
         >;
         if (done) break;
         if (message === undefined || message.messageId >= replay.liveFrom) continue;
+        if (!this.#rights.allows('read', new Destination('topic', message.topic))) continue;
         this.#enqueue(message, replay.terms);
         messages++;
         bytes += message.bytes;

@@ -8,6 +8,7 @@ import type { Reader } from '../queue/reader.ts';
 import { sessionTags } from '../queue/tags.ts';
 import type { Terms } from '../routing/routes.ts';
 import type { Runtime } from '../runtime.ts';
+import type { Rights } from '../security/rights.ts';
 import type { Level, SessionDelivery, SessionSink } from '../session-commands.ts';
 
 const NO_IDENTIFIERS: readonly number[] = [];
@@ -29,14 +30,19 @@ export class SessionConsumer extends QueueConsumer {
   readonly #events: SessionEvents;
   readonly #groupTerms = new Map<Queue, Terms>();
 
-  constructor(runtime: Runtime, own: Queue, sink: SessionSink, events: SessionEvents) {
-    super(runtime, { destination: own.destination }, undefined, {
-      isWritable: () => sink.isWritable(),
-      deliver: (delivery, message) => sink.deliver(delivery as SessionDelivery, message),
-      // Sessions have no ack timeout.
-      revoked: () => {},
-      closed: (error) => events.failed(error),
-    });
+  constructor(runtime: Runtime, rights: Rights, own: Queue, sink: SessionSink, events: SessionEvents) {
+    super(
+      runtime,
+      rights,
+      {
+        isWritable: () => sink.isWritable(),
+        deliver: (delivery, message) => sink.deliver(delivery as SessionDelivery, message),
+        // Sessions have no ack timeout.
+        revoked: () => {},
+        closed: (error) => events.failed(error),
+      },
+      { destination: own.destination },
+    );
     this.#runtime = runtime;
     this.#own = own;
     this.#events = events;
@@ -44,7 +50,7 @@ export class SessionConsumer extends QueueConsumer {
   }
 
   joinGroup(queue: Queue, terms: Terms): void {
-    if (!this.#groupTerms.has(queue)) this.read(queue);
+    this.read(queue);
     this.#groupTerms.set(queue, terms);
     this.wake();
   }

@@ -4,9 +4,11 @@ import type { Queue } from '../queue/queue.ts';
 import { Destination } from '../routing/destination.ts';
 import type { Router } from '../routing/router.ts';
 import type { Runtime } from '../runtime.ts';
+import type { Rights } from '../security/rights.ts';
 import { Bindings } from './bindings.ts';
 import type { Groups } from './groups.ts';
 import type { Replays } from './replays.ts';
+import type { SessionConsumer } from './session-consumer.ts';
 import type { PendingWill } from './wills.ts';
 
 export const SESSION_RECORD_PREFIX = 'session/';
@@ -38,6 +40,7 @@ export interface SessionOwner {
 export class SessionState {
   readonly id: number;
   readonly clientId: string;
+  readonly rights: Rights;
   readonly isDurable: boolean;
   readonly queue: Queue;
   readonly bindings: Bindings;
@@ -46,6 +49,8 @@ export class SessionState {
   replays: Replays | undefined;
   will: PendingWill | undefined;
   owner: SessionOwner | undefined;
+  /** The owner's. */
+  consumer: SessionConsumer | undefined;
   expiryMs: number;
   readonly #host: SessionHost;
   #expiryAlarm: Alarm | undefined;
@@ -56,9 +61,12 @@ export class SessionState {
     this.clientId = clientId;
     this.expiryMs = expiryMs;
     this.isDurable = isDurable;
+    this.rights = isDurable
+      ? host.runtime.clientIds.hold(clientId)
+      : host.runtime.clientIds.rightsOf(clientId);
     const session = { label: `session://${clientId}`, overflowed: (): void => this.#overflowed() };
     this.queue = host.router.queues.build({ id, destination: ANY_TOPIC, durable: isDurable, session });
-    this.bindings = new Bindings(host, clientId, this.queue);
+    this.bindings = new Bindings(host, this.rights, this.queue);
   }
 
   attach(owner: SessionOwner, expiryMs: number): void {
@@ -73,6 +81,7 @@ export class SessionState {
   /** Starts the will's delay and the session's expiry. */
   detach(offlineSince: number): void {
     this.owner = undefined;
+    this.consumer = undefined;
     const { clock, stopping } = this.#host.runtime;
     const endsAt = offlineSince + this.expiryMs;
     if (endsAt <= clock.now()) {
@@ -93,6 +102,23 @@ export class SessionState {
     this.#save(undefined);
   }
 
+  /** Says whether there was such a binding. */
+  unbind(key: string): boolean {
+    const bound = this.bindings.get(key);
+    if (bound === undefined) return false;
+    if ('group' in bound) this.consumer?.leaveGroup(bound.group.queue);
+    this.replays?.cancel(key);
+    this.bindings.delete(key);
+    return true;
+  }
+
+  /** A group's messages are not checked one by one, so a member that may no longer read them all leaves. */
+  recheckRights(): void {
+    for (const [key, bound] of this.bindings.entries) {
+      if ('group' in bound && !this.rights.collects(bound.group.destination)) this.unbind(key);
+    }
+  }
+
   keepReceipt(receipt: number): void {
     this.receipts.add(receipt);
     if (this.isDurable) this.#host.runtime.writer.putRecord(this.#receiptKey(receipt), receipt);
@@ -111,6 +137,7 @@ export class SessionState {
     for (const receipt of this.receipts) this.forgetReceipt(receipt);
     if (this.isDurable) runtime.writer.deleteRecord(SESSION_RECORD_PREFIX + this.id);
     router.queues.destroy(this.queue);
+    if (this.isDurable) runtime.clientIds.release(this.clientId);
     this.#host.ended(this);
     this.will?.send();
   }

@@ -1,7 +1,7 @@
-import type { Identity } from '../commands.ts';
 import { BrokerError } from '../errors.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Router } from '../routing/router.ts';
+import type { Client } from '../routing/routes.ts';
 import type { Runtime } from '../runtime.ts';
 import type { SessionOptions, SessionSink } from '../session-commands.ts';
 import { parseRecord } from '../store/store-writer.ts';
@@ -16,10 +16,7 @@ import {
 } from './session-state.ts';
 import { PendingWill, type SendAs, WILL_RECORD_PREFIX, type WillRecord } from './wills.ts';
 
-export interface SessionClient extends SessionConnection {
-  readonly clientId: string | undefined;
-  readonly identity: Identity;
-}
+export interface SessionClient extends SessionConnection, Client {}
 
 /** Every session, by client id. */
 export class Sessions implements SessionHost {
@@ -44,6 +41,7 @@ export class Sessions implements SessionHost {
   open(client: SessionClient, { resume, expiryMs, will }: SessionOptions, sink: SessionSink): Attachment {
     const { clientId } = client;
     if (clientId === undefined) throw new BrokerError('INVALID_SUBSCRIPTION', 'A session needs a client id');
+    if (will !== undefined) client.rights.check('write', will.destination);
     const takenOver = (): BrokerError =>
       new BrokerError('TAKEN_OVER', 'Another connection has taken the client id');
     this.#byClientId.get(clientId)?.owner?.end(takenOver());
@@ -51,9 +49,19 @@ export class Sessions implements SessionHost {
     const existing = this.#byClientId.get(clientId);
     const state = existing ?? this.#create(clientId, expiryMs);
     state.attach(client, expiryMs);
+    // Its user may be a new one, who has claimed it.
+    state.recheckRights();
     if (will !== undefined)
-      state.will = PendingWill.create(this.runtime, this.#sendAs, will, state.id, client.identity);
+      state.will = PendingWill.create(this.runtime, this.#sendAs, will, state.id, client.rights);
     return new Attachment(this, state, existing !== undefined, client, sink);
+  }
+
+  isOnline(clientId: string): boolean {
+    return this.#byClientId.get(clientId)?.owner !== undefined;
+  }
+
+  recheckRights(): void {
+    for (const state of this.#byClientId.values()) state.recheckRights();
   }
 
   ended(session: SessionState): void {
@@ -84,6 +92,7 @@ export class Sessions implements SessionHost {
       }
     }
     this.groups.finishRecovery();
+    this.recheckRights();
     for (const { state, offlineSince } of this.#recovered.values())
       state.detach(offlineSince ?? this.runtime.clock.now());
     this.#recovered.clear();

@@ -1,23 +1,25 @@
 import { Alarm } from '../alarm.ts';
-import type { Completion, Identity, SendRequest } from '../commands.ts';
+import type { Completion, SendRequest } from '../commands.ts';
 import { coreFormat } from '../message/core-format.ts';
 import { DEFAULT_PRIORITY } from '../message/envelope.ts';
 import { Destination } from '../routing/destination.ts';
 import type { Runtime } from '../runtime.ts';
+import { Rights } from '../security/rights.ts';
 import type { Will } from '../session-commands.ts';
 
 export const WILL_RECORD_PREFIX = 'will/';
 
 export interface WillRecord extends Omit<Will, 'destination' | 'payload'> {
   readonly sessionId: number;
-  readonly identity: Identity;
+  readonly user?: string | undefined;
+  readonly clientId?: string | undefined;
   readonly destination: string;
   /** Base64. */
   readonly payload: string;
 }
 
 /** Sends on behalf of a client that is gone. */
-export type SendAs = (identity: Identity, request: SendRequest, done: Completion) => void;
+export type SendAs = (rights: Rights, request: SendRequest, done: Completion) => void;
 
 /** A will that is neither sent nor cancelled. It is stored, so that the next start sends what a stop did not. */
 export class PendingWill {
@@ -40,11 +42,11 @@ export class PendingWill {
     sendAs: SendAs,
     will: Will,
     sessionId: number,
-    identity: Identity,
+    { user, clientId }: Rights,
   ): PendingWill {
     const key = WILL_RECORD_PREFIX + runtime.numbers.take();
     const [destination, payload] = [will.destination.uri, will.payload.toString('base64')];
-    const record: WillRecord = { ...will, sessionId, identity, destination, payload };
+    const record: WillRecord = { ...will, sessionId, user, clientId, destination, payload };
     runtime.writer.putRecord(key, record);
     return new PendingWill(runtime, sendAs, key, record);
   }
@@ -65,8 +67,8 @@ export class PendingWill {
 
   send(): void {
     if (this.#runtime.stopping || !this.#settle()) return;
-    const { clock, log, writer } = this.#runtime;
-    const { identity, destination, level, retain, timeToLiveMs, payload } = this.#record;
+    const { clock, guard, log, writer } = this.#runtime;
+    const { user, clientId, destination, level, retain, timeToLiveMs, payload } = this.#record;
     const request: SendRequest = {
       destination: Destination.parse(destination),
       durable: level > 0,
@@ -79,7 +81,12 @@ export class PendingWill {
       format: coreFormat,
       payload: Buffer.from(payload, 'base64'),
     };
-    this.#sendAs(identity, request, (error) => {
+    const rights = new Rights(guard, user, clientId);
+    if (!rights.isAdmitted) {
+      writer.deleteRecord(this.#key);
+      return;
+    }
+    this.#sendAs(rights, request, (error) => {
       if (error?.code === 'BROKER_STOPPING') return;
       if (error !== undefined) log.warn({ destination, reason: error.message }, 'a will was refused');
       writer.deleteRecord(this.#key);

@@ -190,8 +190,8 @@ export class Harness {
   }
 
   /** Consumes all that can be delivered now. */
-  async take(address, { clientId, ...options } = {}) {
-    const client = this.connect({ clientId });
+  async take(address, { clientId, user, ...options } = {}) {
+    const client = this.connect({ clientId, identity: { user } });
     const consumer = client.consume(address, { autoAck: true, ...options });
     await this.settle();
     client.connection.close('released');

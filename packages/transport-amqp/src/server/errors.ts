@@ -15,6 +15,7 @@ const CONDITIONS: Readonly<Record<BrokerErrorCode | WireErrorCode, string>> = {
   SUBSCRIPTION_IN_USE: Condition.resourceLocked,
   CLIENT_ID_IN_USE: Condition.invalidField,
   TAKEN_OVER: 'amqp:connection:forced',
+  LOGIN_FAILED: Condition.unauthorizedAccess,
   NOT_ALLOWED: Condition.unauthorizedAccess,
   MESSAGE_TOO_LARGE: Condition.messageSizeExceeded,
   LIMIT_EXCEEDED: Condition.resourceLimitExceeded,

@@ -42,7 +42,7 @@ export class Handshake {
       // The header that we would have taken (2.2).
       this.#channel.writer.write(this.#identity === undefined ? SASL_HEADER : AMQP_HEADER);
     } else {
-      const isRefusal = error instanceof BrokerError && error.code === 'NOT_ALLOWED';
+      const isRefusal = error instanceof BrokerError && error.code === 'LOGIN_FAILED';
       this.#reply({ kind: 'sasl-outcome', code: isRefusal ? SaslCode.auth : SaslCode.sys });
     }
   }
@@ -67,7 +67,7 @@ export class Handshake {
     }
     if (frame.kind === 'sasl-init' && frame.mechanism !== 'PLAIN') {
       if (frame.mechanism !== 'ANONYMOUS')
-        throw new BrokerError('NOT_ALLOWED', 'The SASL mechanism is unknown');
+        throw new BrokerError('LOGIN_FAILED', 'The SASL mechanism is unknown');
       // Its response is only a trace, which must never become a user's name (RFC 4505).
       this.#logIn(undefined);
     } else if (frame.response !== undefined) {
@@ -89,7 +89,7 @@ export class Handshake {
   /** What the client has pipelined waits for the answer, and is dropped by a refusal. */
   #authenticate(credentials: Credentials | undefined, next: (identity: Identity) => void): void {
     this.#channel.pause();
-    this.#core.authenticate(credentials).then(
+    this.#core.authenticate(credentials, { peer: this.#channel.peer, protocol: 'amqp' }).then(
       (identity) => {
         this.#channel.guard(() => next(identity));
         this.#channel.resume();
@@ -112,8 +112,8 @@ export class Handshake {
 function readPlain(response: Buffer): Credentials {
   const [actAs, user, password, extra] = response.toString('utf8').split('\0', 4);
   if (user === undefined || password === undefined || extra !== undefined) {
-    throw new BrokerError('NOT_ALLOWED', 'The SASL PLAIN response is malformed');
+    throw new BrokerError('LOGIN_FAILED', 'The SASL PLAIN response is malformed');
   }
-  if (actAs !== '' && actAs !== user) throw new BrokerError('NOT_ALLOWED', 'A user cannot act as another');
+  if (actAs !== '' && actAs !== user) throw new BrokerError('LOGIN_FAILED', 'A user cannot act as another');
   return { user, password };
 }

@@ -125,7 +125,7 @@ test.each([
   ['r', '40', 'queue://r'],
   ['r', '5101', 'topic://r'],
   ['temp-topic://r', '5100', 'temp-topic://r'],
-  ['a,b', '40', undefined],
+  ['a,,b', '40', undefined],
 ])('the reply address %s with the annotation %s is %s', (address, kind, uri) => {
   const annotations = `005372${map(sym('x-opt-jms-reply-to'), kind)}`;
   expect(contentOf(annotations, properties({ 4: str(address) })).replyTo?.uri).toBe(uri);

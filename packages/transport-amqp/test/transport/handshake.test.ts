@@ -17,7 +17,7 @@ async function startGuarded({ anonymous = false } = {}) {
     await new Promise(setImmediate);
     if (credentials === undefined ? anonymous : credentials.password === 'sécret')
       return { user: credentials?.user };
-    throw new BrokerError('NOT_ALLOWED', 'Wrong user or password');
+    throw new BrokerError('LOGIN_FAILED', 'Wrong user or password');
   };
   const connect = server.core.connect.bind(server.core);
   server.core.connect = (options, sink) => {

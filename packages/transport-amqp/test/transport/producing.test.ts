@@ -10,14 +10,14 @@ describe('confirmations', () => {
   test('neighbours with different outcomes each get their own, and equal ones share a range', async () => {
     const peer = await (await startServer()).client();
     const relay = await peer.producer({});
-    const addresses = ['q', undefined, undefined, 'q', 'q', 'q', 'a,b', 'q'];
+    const addresses = ['q', undefined, undefined, 'q', 'q', 'q', 'a,,b', 'q'];
     peer.write(...addresses.map((to) => peer.transferFrame(relay, message('x', { to }))));
     const outcomes = (await peer.outcomes(8)).sort((a, b) => a.id - b.id);
     expect(outcomes.map(({ outcome }) => outcome)).toEqual(
       addresses.map((to) => (to === 'q' ? 'accepted' : 'rejected')),
     );
     expect(outcomes[3]).toMatchObject({ first: 3, last: 5, settled: true, role: true });
-    expect(outcomes[6].error.description).toContain('comma');
+    expect(outcomes[6].error.description).toContain('name is empty');
   });
 
   test('a durable send is confirmed only after the sync, and before the reply to a detach', async () => {

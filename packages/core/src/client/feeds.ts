@@ -1,0 +1,92 @@
+import type { SubscribeRequest } from '../commands.ts';
+import { BrokerError, quote } from '../errors.ts';
+import type { Queue } from '../queue/queue.ts';
+import type { Destination } from '../routing/destination.ts';
+import type { Router } from '../routing/router.ts';
+import type { Client } from '../routing/routes.ts';
+import type { Selector } from '../selector/selector.ts';
+import type { QueueConsumer } from './consumer.ts';
+
+export interface Subscriber extends Client {
+  /** Throws unless the connection made it. Gives its queue, unless it is a topic. */
+  ownTemporary(destination: Destination): { readonly queue: Queue | undefined };
+}
+
+/** Ties one consumer to the queues that its destination stands for, as far as its rights go. */
+export class Feeds {
+  readonly #router: Router;
+  readonly #client: Subscriber;
+  readonly #request: SubscribeRequest;
+  readonly #leaves: (() => void)[] = [];
+  /** All that its patterns match, readable or not. */
+  readonly #matched = new Set<Queue>();
+
+  constructor(router: Router, client: Subscriber, request: SubscribeRequest) {
+    this.#router = router;
+    this.#client = client;
+    this.#request = request;
+    const { destination, subscription } = request;
+    if (destination.members.some((member) => member.isTopic !== destination.isTopic)) {
+      throw new BrokerError(
+        'INVALID_DESTINATION',
+        `Cannot consume from queues and topics at once: ${quote(destination.uri)}`,
+      );
+    }
+    if (subscription !== undefined && (!destination.isTopic || destination.isList)) {
+      throw new BrokerError(
+        'INVALID_SUBSCRIPTION',
+        `A subscription needs one topic, not ${quote(destination.uri)}`,
+      );
+    }
+    const refusal = this.refusal();
+    if (refusal !== undefined) throw refusal;
+    for (const member of destination.members) if (member.isTemporary) client.ownTemporary(member);
+  }
+
+  /** A pattern needs only some of what it matches, unless others share its messages. */
+  refusal(): BrokerError | undefined {
+    const { rights } = this.#client;
+    const { destination, subscription } = this.#request;
+    const refused = destination.members.find((member) =>
+      subscription?.shared ? !rights.allows('read', member) : !rights.allowsSome('read', member),
+    );
+    return refused && rights.refusal('read', refused);
+  }
+
+  open(consumer: QueueConsumer, selector: Selector | undefined): void {
+    const { queues, subscriptions } = this.#router;
+    const { convertStrings, noLocal, subscription } = this.#request;
+    for (const destination of this.#request.destination.members) {
+      if (destination.isTopic) {
+        const definition = { destination, selector: selector?.text, convertStrings, noLocal, subscription };
+        const opened = subscriptions.open(definition, selector, this.#client);
+        consumer.read(opened.queue);
+        this.#leaves.push(() => subscriptions.consumerLeft(opened));
+      } else if (destination.isPattern) {
+        const leave = queues.watch(destination, (queue) => {
+          if (queue.isDeleted) this.#matched.delete(queue);
+          else this.#matched.add(queue);
+          this.#follow(consumer, queue);
+        });
+        this.#leaves.push(leave);
+      } else {
+        const temporary = destination.isTemporary ? this.#client.ownTemporary(destination).queue : undefined;
+        consumer.read(temporary ?? queues.open(destination));
+      }
+    }
+  }
+
+  /** After a change of rights. */
+  refresh(consumer: QueueConsumer): void {
+    for (const queue of this.#matched) this.#follow(consumer, queue);
+  }
+
+  close(): void {
+    for (const leave of this.#leaves) leave();
+  }
+
+  #follow(consumer: QueueConsumer, queue: Queue): void {
+    if (!queue.isDeleted && this.#client.rights.allows('read', queue.destination)) consumer.read(queue);
+    else consumer.stopReading(queue);
+  }
+}

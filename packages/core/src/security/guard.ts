@@ -1,0 +1,122 @@
+import type { Clock, Timer } from '../clock.ts';
+import type { Credentials, Identity, LoginSource } from '../commands.ts';
+import { BrokerError } from '../errors.ts';
+import type { Log } from '../log.ts';
+import { LoginThrottle } from './login-throttle.ts';
+import { PasswordChecker } from './password-checker.ts';
+import { Directory, type SecuritySettings } from './settings.ts';
+
+const FREE_FAILURES_PER_USER = 3;
+const FREE_FAILURES_PER_ADDRESS = 20;
+const WAIT_MS_MAX = 5000;
+const CREDENTIAL_LENGTH_MAX = 4096;
+const REFUSALS_LOGGED_PER_SECOND = 20;
+
+function addressOf(peer: string): string {
+  return peer.replace(/:\d+$/, '');
+}
+
+/** Decides who gets in, and holds the settings by which `Rights` decide the rest. */
+export class Guard {
+  directory: Directory;
+  readonly #clock: Clock;
+  readonly #log: Log;
+  readonly #passwords = new PasswordChecker();
+  readonly #userThrottle: LoginThrottle;
+  readonly #addressThrottle: LoginThrottle;
+  readonly #sleepers = new Map<Timer, () => void>();
+  #logSecond = 0;
+  #loggedRefusals = 0;
+  #unloggedRefusals = 0;
+
+  constructor(settings: SecuritySettings, clock: Clock, log: Log) {
+    this.directory = new Directory(settings);
+    this.#clock = clock;
+    this.#log = log;
+    this.#userThrottle = new LoginThrottle(clock, FREE_FAILURES_PER_USER);
+    this.#addressThrottle = new LoginThrottle(clock, FREE_FAILURES_PER_ADDRESS);
+  }
+
+  async authenticate(credentials: Credentials | undefined, source: LoginSource): Promise<Identity> {
+    const { peer, protocol, certificateName } = source;
+    const hasPassword = credentials !== undefined && (credentials.user !== '' || credentials.password !== '');
+    let user = certificateName;
+    if (user === undefined && hasPassword && this.directory.hasLogins) {
+      await this.#checkPassword(credentials, source);
+      user = credentials.user;
+    }
+    if (this.directory.groupsOf(user) === undefined) {
+      const reason =
+        user === undefined ? 'A login is needed' : 'The certificate names no user of this broker';
+      throw this.#refuse(source, user, reason);
+    }
+    if (this.directory.hasLogins && !source.isRepeat) this.#log.info({ user, peer, protocol }, 'logged in');
+    return { user };
+  }
+
+  /** At a bounded rate, as a client can cause any number. */
+  logRefusal(fields: Record<string, unknown>, message: string): void {
+    const second = Math.floor(this.#clock.now() / 1000);
+    if (second !== this.#logSecond) [this.#logSecond, this.#loggedRefusals] = [second, 0];
+    if (++this.#loggedRefusals > REFUSALS_LOGGED_PER_SECOND) {
+      this.#unloggedRefusals++;
+      return;
+    }
+    this.#log.warn({ ...fields, notLogged: this.#unloggedRefusals || undefined }, message);
+    this.#unloggedRefusals = 0;
+  }
+
+  stop(): void {
+    for (const [timer, wake] of this.#sleepers) {
+      timer.cancel();
+      wake();
+    }
+  }
+
+  async #checkPassword({ user, password }: Credentials, source: LoginSource): Promise<void> {
+    const address = addressOf(source.peer);
+    const key = `${address}\0${user.slice(0, 256)}`;
+    // Before the check, so that a guesser cannot take a slow answer for a wrong one and move on.
+    const waitMs = this.#userThrottle.takeTurn(key, WAIT_MS_MAX);
+    if (waitMs === undefined)
+      throw this.#refuse(source, this.#loggable(user), 'Too many logins have failed; try again shortly');
+    if (waitMs > 0) await this.#sleep(waitMs);
+    const fits = user.length + password.length <= CREDENTIAL_LENGTH_MAX;
+    const { directory } = this;
+    let matches = fits && (await this.#passwords.matches(directory, user, password));
+    // A reload may have changed the password meanwhile.
+    if (matches && directory !== this.directory)
+      matches = await this.#passwords.matches(this.directory, user, password);
+    if (matches) {
+      this.#userThrottle.forgive(key);
+      return;
+    }
+    this.#userThrottle.failed(key);
+    this.#addressThrottle.failed(address);
+    const error = this.#refuse(source, this.#loggable(user), 'The user name or the password is wrong');
+    // After the check, so that one faulty client cannot slow the others behind its address.
+    const penaltyMs = this.#addressThrottle.takeTurn(address, WAIT_MS_MAX) ?? WAIT_MS_MAX;
+    if (penaltyMs > 0) await this.#sleep(penaltyMs);
+    throw error;
+  }
+
+  /** A name that is no user's may be a password in the wrong field. */
+  #loggable(user: string): string | undefined {
+    return this.directory.find(user)?.name;
+  }
+
+  #refuse({ peer, protocol }: LoginSource, user: string | undefined, reason: string): BrokerError {
+    this.logRefusal({ user, peer, protocol, reason }, 'login refused');
+    return new BrokerError('LOGIN_FAILED', reason);
+  }
+
+  #sleep(delayMs: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer: Timer = this.#clock.setTimer(delayMs, () => {
+        this.#sleepers.delete(timer);
+        resolve();
+      });
+      this.#sleepers.set(timer, resolve);
+    });
+  }
+}

@@ -1,0 +1,63 @@
+import type { DestinationKind } from '../routing/destination.ts';
+
+export type Right = 'read' | 'write' | 'admin';
+
+/** In a rule, the group of every client that got in. */
+export const EVERYONE = '*';
+
+export interface User {
+  readonly name: string;
+  /** Plain, or a hash from `hashPassword`. Without one, only a certificate can name the user. */
+  readonly password?: string | undefined;
+  readonly groups: readonly string[];
+  /** Overrides the limit on one user's connections. */
+  readonly connectionsMax?: number | undefined;
+}
+
+/** Gives each right to some groups. */
+export interface AccessRule extends Readonly<Record<Right, readonly string[]>> {
+  readonly kind: Extract<DestinationKind, 'queue' | 'topic'>;
+  /** A pattern, in which `{user}` and `{clientId}` stand for the client's own. */
+  readonly pattern: string;
+}
+
+export interface SecuritySettings {
+  /** With none, and no `certificateGroup`, everyone gets in and a password proves nothing. */
+  readonly users: readonly User[];
+  /** Absent, all is allowed. Present, what no rule grants is denied. */
+  readonly rules?: readonly AccessRule[] | undefined;
+  readonly allowAnonymous: boolean;
+  readonly anonymousGroup?: string | undefined;
+  /** Lets in any name that a trusted certificate gives, in this group, unless it is one of the users. */
+  readonly certificateGroup?: string | undefined;
+}
+
+export const NO_SECURITY: SecuritySettings = { users: [], allowAnonymous: true };
+
+/** One version of the settings. A reload replaces it whole. */
+export class Directory {
+  readonly settings: SecuritySettings;
+  readonly hasLogins: boolean;
+  readonly #users: ReadonlyMap<string, User>;
+
+  constructor(settings: SecuritySettings) {
+    this.settings = settings;
+    this.hasLogins = settings.users.length > 0 || settings.certificateGroup !== undefined;
+    this.#users = new Map(settings.users.map((user) => [user.name, user]));
+  }
+
+  find(name: string): User | undefined {
+    return this.#users.get(name);
+  }
+
+  /** The groups of a user, or of an anonymous client. Nothing if they may not get in. */
+  groupsOf(user: string | undefined): readonly string[] | undefined {
+    const { allowAnonymous, anonymousGroup, certificateGroup } = this.settings;
+    if (user === undefined) {
+      if (this.hasLogins && !allowAnonymous) return undefined;
+      return anonymousGroup === undefined ? [] : [anonymousGroup];
+    }
+    if (!this.hasLogins) return [];
+    return this.find(user)?.groups ?? (certificateGroup === undefined ? undefined : [certificateGroup]);
+  }
+}
