@@ -68,6 +68,9 @@ importers:
       '@karere/transport-amqp':
         specifier: workspace:*
         version: link:../transport-amqp
+      '@karere/transport-stomp':
+        specifier: workspace:*
+        version: link:../transport-stomp
       '@karere/wire':
         specifier: workspace:*
         version: link:../wire
@@ -101,6 +104,15 @@ importers:
       rhea:
         specifier: 3.0.5
         version: 3.0.5
+
+  packages/transport-stomp:
+    dependencies:
+      '@karere/core':
+        specifier: workspace:*
+        version: link:../core
+      '@karere/wire':
+        specifier: workspace:*
+        version: link:../wire
 
   packages/wire:
     dependencies:

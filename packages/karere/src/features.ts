@@ -33,6 +33,7 @@ interface StoreKind {
 
 const PROTOCOLS: Readonly<Record<string, ProtocolKind>> = {
   amqp: { defaultPort: 5672, load: async () => (await import('@karere/transport-amqp')).amqpProtocol },
+  stomp: { defaultPort: 61613, load: async () => (await import('@karere/transport-stomp')).stompProtocol },
 };
 
 /** Each `load` gets `{ config, options }` and gives a function from the core to a `WebServer`. */

@@ -1,0 +1,1 @@
+export { stompProtocol } from './server/protocol.ts';

@@ -1,0 +1,55 @@
+import { quote, type SubscribeRequest } from '@karere/core';
+import { badHeader, type Frame, StompError, type Version } from '../frames/frame.ts';
+import type { Destinations } from './destinations.ts';
+
+const ACK_MODES = ['auto', 'client', 'client-individual'] as const;
+/** ActiveMQ's. */
+const DEFAULT_PREFETCH = { queue: 1000, durableTopic: 100, topic: 32_767 } as const;
+/** Ignoring one of these would change who gets which message. */
+const UNSUPPORTED_FLAGS = ['activemq.exclusive', 'activemq.retroactive'];
+
+export interface SubscribeOptions {
+  /** On 1.0 a subscription needs no id, and then its destination serves as one. */
+  readonly id: string;
+  readonly hasId: boolean;
+  readonly ack: (typeof ACK_MODES)[number];
+  readonly prefetch: number;
+  readonly request: SubscribeRequest;
+}
+
+export function readSubscribe(frame: Frame, version: Version, destinations: Destinations): SubscribeOptions {
+  const address = frame.require('destination');
+  const id = version === '1.0' ? frame.get('id') : frame.require('id');
+  const stated = frame.get('ack') ?? 'auto';
+  const ack = ACK_MODES.find((mode) => mode === stated);
+  if (ack === undefined) throw badHeader('ack', 'auto, client or client-individual', stated);
+  for (const name of UNSUPPORTED_FLAGS) {
+    if (frame.flag(name)) throw new StompError(`The header "${name}" is not supported`);
+  }
+  const destination = destinations.parse(address);
+  const browses = frame.flag('browser');
+  if (browses && destination.isTopic) {
+    throw new StompError(`Only a queue can be browsed, not ${quote(address)}`);
+  }
+  const name = durableNameOf(frame);
+  const kind = !destination.isTopic ? 'queue' : name === undefined ? 'topic' : 'durableTopic';
+  return {
+    id: id ?? address,
+    hasId: id !== undefined,
+    ack,
+    prefetch: frame.integer('activemq.prefetchSize', 1) ?? DEFAULT_PREFETCH[kind],
+    request: {
+      destination,
+      selector: frame.get('selector'),
+      convertStrings: true,
+      noLocal: frame.flag('activemq.noLocal'),
+      subscription: name === undefined ? undefined : { name, global: false, durable: true, shared: false },
+      mode: browses ? 'browse' : ack === 'auto' ? 'presettled' : 'acknowledged',
+    },
+  };
+}
+
+/** The misspelling is ActiveMQ's first name for the header, which old clients still send. */
+export function durableNameOf(frame: Frame): string | undefined {
+  return frame.get('activemq.subscriptionName') ?? frame.get('activemq.subcriptionName');
+}

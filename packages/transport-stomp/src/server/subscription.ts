@@ -1,0 +1,154 @@
+import {
+  type BrokerError,
+  type Connection,
+  type Consumer,
+  type ConsumerSink,
+  type Delivery,
+  type Destination,
+  type Message,
+  messageIdOf,
+  type Outcome,
+  type SettleOptions,
+} from '@karere/core';
+import type { Output } from '../frames/output.ts';
+import type { Destinations } from './destinations.ts';
+import { writeMessage } from './messages.ts';
+import type { SubscribeOptions } from './subscribe-options.ts';
+import type { Pending, Unacked } from './unacked.ts';
+
+/** What the subscriptions of one connection share. */
+export interface SubscriptionHost {
+  readonly connection: Connection;
+  readonly output: Output;
+  readonly destinations: Destinations;
+  readonly unacked: Unacked;
+  /** After answering false, it wakes the subscription when there is room. */
+  hasRoomFor(subscription: Subscription): boolean;
+  fail(error: BrokerError): void;
+}
+
+/** Carries a consumer's messages to the client, and turns its acks into outcomes and credit. */
+export class Subscription implements ConsumerSink {
+  readonly id: string;
+  readonly destination: Destination;
+  readonly #host: SubscriptionHost;
+  readonly #options: SubscribeOptions;
+  readonly #consumer: Consumer;
+  readonly #subscriptionLine: string;
+  readonly #destinationLine: string;
+  #oldest: Pending | undefined;
+  #newest: Pending | undefined;
+  /** Where the search for a revoked delivery starts, as they time out in order. */
+  #lastRevoked: Pending | undefined;
+
+  /** Throws `BrokerError`. */
+  constructor(host: SubscriptionHost, options: SubscribeOptions) {
+    this.id = options.id;
+    this.destination = options.request.destination;
+    this.#host = host;
+    this.#options = options;
+    this.#subscriptionLine = options.hasId ? host.output.line('subscription', options.id) : '';
+    this.#destinationLine = this.#lineFor(this.destination);
+    this.#consumer = host.connection.subscribe(options.request, this);
+  }
+
+  start(): void {
+    const { request, prefetch } = this.#options;
+    // Where no ack is awaited, the socket alone sets the pace.
+    this.#consumer.setCredit(request.mode === 'acknowledged' ? prefetch : Number.POSITIVE_INFINITY);
+    if (request.mode === 'browse') this.#consumer.drain(() => this.#endBrowse());
+  }
+
+  wake(): void {
+    this.#consumer.wake();
+  }
+
+  isWritable(): boolean {
+    return this.#host.hasRoomFor(this);
+  }
+
+  deliver(delivery: Delivery, message: Message): void {
+    const { output, destinations, unacked } = this.#host;
+    const messageId = messageIdOf(message.content, message.envelope);
+    let lines = this.destination.isPattern
+      ? this.#lineFor(message.envelope.destination)
+      : this.#destinationLine;
+    lines += this.#subscriptionLine + output.line('message-id', messageId);
+    if (this.#options.ack !== 'auto') {
+      const key = unacked.keyFor(output.asEchoed(messageId));
+      if (unacked.usesAckIds) lines += `ack:${key}\n`;
+      if (this.#options.request.mode === 'acknowledged') this.#await(key, delivery);
+    }
+    if (this.#options.request.mode !== 'acknowledged') unacked.skip();
+    writeMessage(output, destinations, lines, message, delivery);
+  }
+
+  /** Under `ack:client` the outcome also covers all earlier deliveries, for NACK as for ACK. */
+  settle(named: Pending, outcome: Outcome, options: SettleOptions | undefined): void {
+    let freed = 0;
+    let pending: Pending;
+    do {
+      pending = this.#options.ack === 'client' ? (this.#oldest as Pending) : named;
+      this.#host.unacked.remove(pending);
+      if (!pending.isStale) freed++;
+      this.#consumer.settle(pending.delivery, outcome, options);
+    } while (pending !== named);
+    this.#consumer.setCredit(this.#consumer.credit + freed);
+  }
+
+  unlink(pending: Pending): void {
+    const { older, newer } = pending;
+    if (older === undefined) this.#oldest = newer;
+    else older.newer = newer;
+    if (newer === undefined) this.#newest = older;
+    else newer.older = older;
+    if (this.#lastRevoked === pending) this.#lastRevoked = older;
+  }
+
+  revoked(delivery: Delivery): void {
+    const pending = findFrom(this.#lastRevoked, delivery) ?? findFrom(this.#oldest, delivery);
+    if (pending === undefined) return;
+    this.#lastRevoked = pending;
+    this.#host.unacked.markStale(pending);
+    this.#consumer.setCredit(this.#consumer.credit + 1);
+  }
+
+  closed(error: BrokerError): void {
+    this.#host.fail(error);
+  }
+
+  /** STOMP cannot say which messages the application saw, so all that were written count as seen. */
+  close(): void {
+    this.#consumer.close('seen');
+    const live: Pending[] = [];
+    for (let pending = this.#oldest; pending !== undefined; pending = pending.newer) {
+      if (!pending.isStale) live.push(pending);
+    }
+    for (const pending of live) this.#host.unacked.markStale(pending);
+  }
+
+  #await(key: string, delivery: Delivery): void {
+    const older = this.#newest;
+    const pending: Pending = { key, subscription: this, delivery, isStale: false, older, newer: undefined };
+    if (older === undefined) this.#oldest = pending;
+    else older.newer = pending;
+    this.#newest = pending;
+    this.#host.unacked.add(pending);
+  }
+
+  #endBrowse(): void {
+    const lines = this.#destinationLine + this.#subscriptionLine;
+    this.#host.unacked.skip();
+    this.#host.output.write(`MESSAGE\n${lines}message-id:0\nbrowser:end\n\n`);
+  }
+
+  #lineFor(destination: Destination): string {
+    return this.#host.output.line('destination', this.#host.destinations.spell(destination));
+  }
+}
+
+function findFrom(start: Pending | undefined, delivery: Delivery): Pending | undefined {
+  let pending = start;
+  while (pending !== undefined && pending.delivery !== delivery) pending = pending.newer;
+  return pending;
+}

@@ -1,0 +1,23 @@
+import { Broker, MemoryStore, silentLog } from '@karere/core';
+import { expect, onTestFinished } from 'vitest';
+import { ControlledStore } from '../../core/test/support/controlled-store.ts';
+import { listenTcp } from '../src/index.ts';
+
+/** The real core behind a real listener. The test fails if the broker logs an error or leaks its budget. */
+export async function startWireServer({ protocol, ...options }) {
+  const errors = [];
+  const log = { ...silentLog, error: (fields) => errors.push(fields.err) };
+  const store = new ControlledStore(new MemoryStore(), {});
+  const core = await Broker.open({ store, formats: [], log, ...options });
+  const listener = await listenTcp({ host: '127.0.0.1', port: 0, protocol, core });
+  onTestFinished(async () => {
+    store.holdWrites();
+    store.releaseWrites();
+    const stopped = core.stop();
+    await (options.clock?.run?.(stopped) ?? stopped);
+    await listener.close();
+    expect(errors).toEqual([]);
+    expect(core.memory.usedBytes).toBe(0);
+  });
+  return { core, store, listener };
+}
