@@ -68,6 +68,9 @@ importers:
       '@karere/transport-amqp':
         specifier: workspace:*
         version: link:../transport-amqp
+      '@karere/transport-mqtt':
+        specifier: workspace:*
+        version: link:../transport-mqtt
       '@karere/transport-stomp':
         specifier: workspace:*
         version: link:../transport-stomp
@@ -104,6 +107,18 @@ importers:
       rhea:
         specifier: 3.0.5
         version: 3.0.5
+
+  packages/transport-mqtt:
+    dependencies:
+      '@karere/core':
+        specifier: workspace:*
+        version: link:../core
+      '@karere/wire':
+        specifier: workspace:*
+        version: link:../wire
+      mqtt-packet:
+        specifier: 9.0.2
+        version: 9.0.2
 
   packages/transport-stomp:
     dependencies:

@@ -11,6 +11,7 @@ data: data
 # There is no login, so any address but loopback also needs `allowAnonymous: true`.
 listen:
   - amqp://127.0.0.1:5672
+  - mqtt://127.0.0.1:1883
   - stomp://127.0.0.1:61613
   - ws://127.0.0.1:61614
 

@@ -33,6 +33,7 @@ interface StoreKind {
 
 const PROTOCOLS: Readonly<Record<string, ProtocolKind>> = {
   amqp: { defaultPort: 5672, load: async () => (await import('@karere/transport-amqp')).amqpProtocol },
+  mqtt: { defaultPort: 1883, load: async () => (await import('@karere/transport-mqtt')).mqttProtocol },
   stomp: { defaultPort: 61613, load: async () => (await import('@karere/transport-stomp')).stompProtocol },
 };
 

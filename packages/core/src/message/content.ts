@@ -33,6 +33,10 @@ export interface Content {
   readonly contentType?: string | undefined;
   readonly groupSequence?: number | undefined;
   readonly properties: ReadonlyMap<string, Value>;
+  /** If the producer gave a name more than once, all its pairs in order. `properties` has each name's last. */
+  readonly repeatedProperties?: readonly (readonly [string, string])[] | undefined;
+  /** The producer said that the body is bytes, where it could have said nothing. */
+  readonly declaresBytes?: boolean | undefined;
   /** Selectors never read it, so a format should decode it in a getter. */
   readonly body: Body;
 }

@@ -24,8 +24,11 @@ const Tag = {
   contentType: 5,
   groupSequence: 6,
   properties: 7,
+  /** A list of names and values in turn. */
+  repeatedProperties: 8,
+  declaresBytes: 9,
 } as const;
-const LAST_TAG = Tag.properties;
+const LAST_TAG = Tag.declaresBytes;
 
 const NO_PROPERTIES: ReadonlyMap<string, Value> = new Map();
 
@@ -54,6 +57,10 @@ function fieldValue(content: Content, tag: number): Value | undefined {
         ? undefined
         : { type: Object.is(value | 0, value) ? 'int' : 'double', value };
     }
+    case Tag.repeatedProperties:
+      return content.repeatedProperties && { type: 'list', value: content.repeatedProperties.flat() };
+    case Tag.declaresBytes:
+      return content.declaresBytes || undefined;
     default:
       return content.properties.size === 0 ? undefined : { type: 'map', value: content.properties };
   }
@@ -93,6 +100,13 @@ function encode(content: Content): Buffer {
   return payload;
 }
 
+function pairsOf(items: readonly string[]): [string, string][] {
+  return Array.from({ length: items.length / 2 }, (_, index) => [
+    items[2 * index] as string,
+    items[2 * index + 1] as string,
+  ]);
+}
+
 /** The properties and the body are decoded only when asked for. */
 class StoredContent implements Content {
   messageId: string | undefined;
@@ -101,6 +115,8 @@ class StoredContent implements Content {
   type: string | undefined;
   contentType: string | undefined;
   groupSequence: number | undefined;
+  repeatedProperties: [string, string][] | undefined;
+  declaresBytes: boolean | undefined;
   readonly #payload: Buffer;
   readonly #bodyOffset: number;
   #propertiesOffset = 0;
@@ -121,6 +137,8 @@ class StoredContent implements Content {
       else if (tag === Tag.contentType) this.contentType = reader.value() as string;
       else if (tag === Tag.groupSequence) this.groupSequence = this.#dataAt<number>(reader.offset);
       else if (tag === Tag.properties) this.#propertiesOffset = reader.offset;
+      else if (tag === Tag.repeatedProperties) this.repeatedProperties = pairsOf(this.#dataAt(reader.offset));
+      else if (tag === Tag.declaresBytes) this.declaresBytes = true;
       reader.offset = end;
     }
   }

@@ -1,0 +1,1 @@
+export { mqttProtocol } from './server/protocol.ts';

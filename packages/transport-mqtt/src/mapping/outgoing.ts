@@ -1,0 +1,107 @@
+// From a message of any protocol to the parts of a PUBLISH.
+
+import {
+  type Content,
+  type Destination,
+  type Message,
+  type PlainBody,
+  plainBody,
+  valueText,
+} from '@karere/core';
+import { FIELD_BYTES_MAX } from '../codec/codes.ts';
+import { writeBinary } from '../codec/field-writer.ts';
+import { PROPERTY, USER_PROPERTY_ID } from '../codec/properties.ts';
+import type { SharedParts } from '../codec/publish-writer.ts';
+import { toCorrelationData } from './correlation.ts';
+import { toTopic } from './names.ts';
+
+const NO_BYTES = Buffer.alloc(0);
+
+interface Topic {
+  readonly text: string;
+  readonly bytes: Buffer;
+}
+
+// The subscribers of a message are served in one turn of the event loop, so that is how long its
+// parts are kept. A message that waits in the cache then takes no more room than the core counted.
+const partsOfTurn = new Map<Message, SharedParts>();
+const topicsOfTurn = new Map<string, Topic>();
+
+export function sharedParts(message: Message): SharedParts {
+  let parts = partsOfTurn.get(message);
+  if (parts === undefined) {
+    if (partsOfTurn.size === 0) setImmediate(endTurn);
+    parts = new Parts(topicOf(message.envelope.destination), message.content);
+    partsOfTurn.set(message, parts);
+  }
+  return parts;
+}
+
+function endTurn(): void {
+  partsOfTurn.clear();
+  topicsOfTurn.clear();
+}
+
+function topicOf(destination: Destination): Topic {
+  let topic = topicsOfTurn.get(destination.uri);
+  if (topic === undefined) {
+    const text = toTopic(destination);
+    topic = { text, bytes: Buffer.from(text) };
+    topicsOfTurn.set(destination.uri, topic);
+  }
+  return topic;
+}
+
+class Parts implements SharedParts {
+  readonly topic: string;
+  readonly topicBytes: Buffer;
+  readonly payload: Buffer;
+  readonly #content: Content;
+  readonly #body: PlainBody;
+  #properties: Buffer | undefined;
+
+  constructor(topic: Topic, content: Content) {
+    this.topic = topic.text;
+    this.topicBytes = topic.bytes;
+    this.#content = content;
+    this.#body = plainBody(content);
+    this.payload = this.#body.bytes;
+  }
+
+  /** Only MQTT 5 asks. */
+  get properties(): Buffer {
+    this.#properties ??= encodeProperties(this.#content, this.#body);
+    return this.#properties;
+  }
+}
+
+function encodeProperties(content: Content, { isText, contentType }: PlainBody): Buffer {
+  const { replyTo, correlationId, declaresBytes } = content;
+  const encoded: Buffer[] = [];
+  if (isText || declaresBytes)
+    encoded.push(Buffer.from([PROPERTY.payloadFormatIndicator.id, isText ? 1 : 0]));
+  if (contentType !== undefined) encoded.push(property(PROPERTY.contentType.id, textBytes(contentType)));
+  if (replyTo !== undefined) encoded.push(property(PROPERTY.responseTopic.id, textBytes(toTopic(replyTo))));
+  if (correlationId !== undefined) {
+    encoded.push(property(PROPERTY.correlationData.id, toCorrelationData(correlationId)));
+  }
+  for (const [name, value] of content.repeatedProperties ?? content.properties) {
+    encoded.push(property(USER_PROPERTY_ID, textBytes(name), textBytes(valueText(value))));
+  }
+  return encoded.length === 0 ? NO_BYTES : Buffer.concat(encoded);
+}
+
+/** Another protocol's text may have a NUL, at which a client must hang up [MQTT-1.5.4-2]. */
+function textBytes(text: string): Buffer {
+  return Buffer.from(text.replaceAll('\0', '\ufffd'));
+}
+
+/** Nothing, if a field is longer than MQTT can say. */
+function property(id: number, ...fields: Buffer[]): Buffer {
+  if (fields.some((field) => field.length > FIELD_BYTES_MAX)) return NO_BYTES;
+  const buffer = Buffer.allocUnsafe(fields.reduce((bytes, field) => bytes + 2 + field.length, 1));
+  buffer[0] = id;
+  let at = 1;
+  for (const field of fields) at = writeBinary(buffer, at, field);
+  return buffer;
+}
