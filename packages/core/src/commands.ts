@@ -78,6 +78,8 @@ export interface SendRequest extends SendHeaders {
   readonly format: Format;
   /** The core keeps it, so it must not be a view on a larger socket chunk. */
   readonly payload: Buffer;
+  /** The size that the message limit applies to, if the payload is not the producer's own encoding. */
+  readonly producerBytes?: number;
   readonly transaction?: Transaction | undefined;
   /** A durable message reaches sessions that ask for it at level 2, instead of 1. */
   readonly exactlyOnce?: boolean;
@@ -97,6 +99,8 @@ export interface Connection {
    * destination, so sends can complete out of order.
    */
   send(request: SendRequest, done: Completion): void;
+  /** Refuses the sends that wait for room, with `CONNECTION_CLOSED`. Otherwise they outlive `close`. */
+  withdrawWaitingSends(): void;
   /** The consumer starts with no credit. A durable subscription is stored by the next `afterSync`. */
   subscribe(request: SubscribeRequest, sink: ConsumerSink): Consumer;
   findSubscription(name: SubscriptionName): SubscriptionDefinition | undefined;

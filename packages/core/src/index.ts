@@ -10,6 +10,7 @@ export { coreFormat } from './message/core-format.ts';
 export { DEAD_LETTER_PROPERTY_NAMES, deadLetterProperties } from './message/dead-letter.ts';
 export { DEFAULT_PRIORITY, type Envelope, PRIORITY_MAX, type SendHeaders } from './message/envelope.ts';
 export type { Format } from './message/format.ts';
+export { isUtf8Type } from './message/media-type.ts';
 export { Message, messageIdOf } from './message/message.ts';
 export { deliveredProperties, type PlainBody, plainBody, valueJson, valueText } from './message/plain.ts';
 export { DEFAULT_POLICY, type Policy, type PolicyRule } from './policy.ts';

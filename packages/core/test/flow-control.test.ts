@@ -122,3 +122,24 @@ test.each([
   const codes = [0, 1, 2].map((n) => errorCodeOf(() => create(h, client, n)));
   expect(codes).toEqual([undefined, undefined, 'LIMIT_EXCEEDED']);
 });
+
+test('withdrawn sends free their memory and are never enqueued', async () => {
+  const h = await Harness.start({ policies: oneMessage });
+  const client = h.connect();
+  client.send('full', ['a', 'b', 'c']);
+  client.connection.withdrawWaitingSends();
+  expect([client.refused, h.broker.memory.usedBytes]).toEqual([
+    ['b:CONNECTION_CLOSED', 'c:CONNECTION_CLOSED'],
+    0,
+  ]);
+  expect((await h.take('full')).texts).toEqual(['a']);
+});
+
+test('the message limit applies to the size that the producer sent', async () => {
+  const h = await Harness.start({ limits: { messageBytes: 100 } });
+  const client = h.connect();
+  client.send('q', 'fits', { size: 120, producerBytes: 100 });
+  client.send('q', 'over', { size: 120, producerBytes: 101 });
+  await h.settle();
+  expect([client.confirmed, client.refused]).toEqual([['fits'], ['over:MESSAGE_TOO_LARGE']]);
+});

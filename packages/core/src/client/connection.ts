@@ -232,7 +232,11 @@ export class ClientConnection implements Connection, Subscriber {
   }
 
   refuseWaitingSends(): void {
-    this.#outbox.refuseAll();
+    this.#outbox.refuseAll('BROKER_STOPPING', 'and the broker is stopping');
+  }
+
+  withdrawWaitingSends(): void {
+    this.#outbox.refuseAll('CONNECTION_CLOSED', 'and the client has left');
   }
 
   #selectorOf({ selector, convertStrings }: SubscribeRequest): Selector | undefined {

@@ -22,13 +22,14 @@ export class Sender {
   send(request: SendRequest, done: Completion, receipt: Receipt | undefined): void {
     const { clock, limits, numbers, stopping, writer } = this.#runtime;
     const { destination, durable, payload } = request;
+    const bytes = request.producerBytes ?? payload.length;
     const transaction = request.transaction as LocalTransaction | undefined;
     const finish = transaction?.trackSend(destination, done) ?? done;
     if (stopping) {
       // By then the connection is closed, so a client that fails over sends the message again.
       writer.afterSync(() => finish(brokerStopping()));
-    } else if (payload.length > limits.messageBytes) {
-      const size = `The message has ${payload.length} bytes`;
+    } else if (bytes > limits.messageBytes) {
+      const size = `The message has ${bytes} bytes`;
       finish(new BrokerError('MESSAGE_TOO_LARGE', `${size}, and the limit is ${limits.messageBytes}`));
     } else if (destination.isList) {
       this.#sendToAll(request, finish);

@@ -102,10 +102,9 @@ export class Outbox {
     }
   }
 
-  refuseAll(): void {
+  refuseAll(code: BrokerError['code'], detail: string): void {
     for (const line of this.#lines.values()) {
-      while (this.#isOpen(line))
-        this.#refuse(this.#shift(line), 'BROKER_STOPPING', 'and the broker is stopping');
+      while (this.#isOpen(line)) this.#refuse(this.#shift(line), code, detail);
     }
   }
 

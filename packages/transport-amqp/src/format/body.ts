@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { Body, Value } from '@karere/core';
+import { type Body, isUtf8Type, type Value } from '@karere/core';
 import { Code, isBinary, isText } from '../codec/codes.ts';
 import { Reader } from '../codec/reader.ts';
 import { Scanner } from '../codec/scanner.ts';
@@ -11,12 +11,6 @@ export const JAVA_OBJECT_TYPE = 'application/x-java-serialized-object';
 
 /** A decoded value takes some hundred bytes, so a body with more stays bytes, in AMQP's encoding. */
 export const BODY_VALUES_MAX = 1_000_000;
-
-/** The types that Qpid JMS takes for text. */
-const TEXTUAL_TYPE =
-  /^\s*(text\/[^;]*|application\/(xml|xml-dtd|json|javascript|ecmascript|[^;]*\+(xml|json))\s*)(;|$)/i;
-const OTHER_CHARSET = /;\s*charset=(?!"?(utf-?8|us-ascii)"?\s*(;|$))/i;
-const CONTENT_TYPE_LENGTH_MAX = 1024;
 
 export interface BodyHints {
   readonly contentType: string | undefined;
@@ -82,14 +76,6 @@ function binaryBody(bytes: Buffer, { contentType = '', isEncoded, messageType }:
   return messageType === MessageType.text || isUtf8Type(contentType)
     ? textBody(bytes)
     : { kind: 'bytes', bytes };
-}
-
-function isUtf8Type(contentType: string): boolean {
-  return (
-    contentType.length <= CONTENT_TYPE_LENGTH_MAX &&
-    TEXTUAL_TYPE.test(contentType) &&
-    !OTHER_CHARSET.test(contentType)
-  );
 }
 
 /** What only claims to be UTF-8 stays bytes, so that no conversion replaces any of them. */
