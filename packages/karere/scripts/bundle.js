@@ -6,12 +6,19 @@ import { BUNDLE_OPTIONS } from '../../../scripts/bundle-options.js';
 
 const root = JSON.parse(readFileSync('../../package.json', 'utf8'));
 
+/** What libraries that ship no licence file say in their package and readme. */
+const STATED_LICENCES = new Map([
+  ['abstract-logging', 'By James Sumners. MIT License: http://jsumners.mit-license.org/'],
+]);
+
 /** @param {string} directory */
 function notice(directory) {
   const { name, version, license } = JSON.parse(readFileSync(join(directory, 'package.json'), 'utf8'));
   const texts = readdirSync(directory)
     .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
     .map((file) => readFileSync(join(directory, file), 'utf8').trim());
+  const stated = STATED_LICENCES.get(name);
+  if (stated !== undefined) texts.push(stated);
   if (texts.length === 0) throw new Error(`${name} has no licence file to go with its code`);
   return [`${name} ${version} (${license})`, ...texts].join('\n\n');
 }

@@ -11,6 +11,7 @@ import {
   webListener,
   webSocketListener,
 } from './listener-kinds.ts';
+import { VERSION } from './version.ts';
 
 export interface StoreOptions {
   readonly config: Config;
@@ -38,7 +39,15 @@ const PROTOCOLS: Readonly<Record<string, ProtocolKind>> = {
 };
 
 /** Each `load` gets `{ config, options }` and gives a function from the core to a `WebServer`. */
-const WEB_PROTOCOLS: Readonly<Record<string, WebKind>> = {};
+const WEB_PROTOCOLS: Readonly<Record<string, WebKind>> = {
+  http: {
+    defaultPort: 8161,
+    async load({ config }) {
+      const { createHttpServer } = await import('@karere/transport-http');
+      return (core) => createHttpServer(core, { web: config.web, version: VERSION });
+    },
+  },
+};
 
 export const LISTENERS: Readonly<Record<string, ListenerKind>> = {
   ...mapValues(PROTOCOLS, protocolListener),

@@ -10,7 +10,7 @@ export {
   WireError,
   type WireErrorCode,
 } from './protocol.ts';
-export { type Listener, listen, listenTcp, type TcpListenerOptions } from './tcp-listener.ts';
+export { hostAndPort, type Listener, listen, listenTcp, type TcpListenerOptions } from './tcp-listener.ts';
 export { WebAcceptor, type WebServer } from './web-acceptor.ts';
 export { type WebPolicy, webRefusal } from './web-policy.ts';
 export type { Writer } from './writer.ts';

@@ -82,6 +82,6 @@ export async function listen({ host, port, name, acceptor, core }: TcpListenerOp
   };
 }
 
-function hostAndPort(host: string, port: number): string {
+export function hostAndPort(host: string, port: number): string {
   return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
 }

@@ -1,0 +1,138 @@
+// What the routes that receive have in common: their parameters, the wait, and the settlement.
+
+import type { Outcome } from '@karere/core';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import * as z from 'zod';
+import type { Feed, Taken } from '../consume/feed.ts';
+import { isPassing, type Source } from '../consume/feeds.ts';
+import type { Lease } from '../consume/leases.ts';
+import { invalid } from '../errors.ts';
+import { LEASE_MS_MAX, READ_TIMEOUT_MS_MAX } from '../limits.ts';
+import { DESTINATION_PARAMETERS, destinationOf } from '../message/destination.ts';
+import { Output } from '../server/output.ts';
+import { flag, text, wholeNumber } from '../server/schemas.ts';
+import { type Context, peerOf, synced } from './context.ts';
+
+export const ClientId = text().min(1).max(1024);
+export const LeaseTime = wholeNumber(1, LEASE_MS_MAX);
+export const SELECTOR_PARAMETER = { selector: text().optional().describe('A JMS selector') };
+export const SelectorHeader = z.looseObject(SELECTOR_PARAMETER);
+
+export const POLL_PARAMETERS = {
+  ...DESTINATION_PARAMETERS,
+  ...SELECTOR_PARAMETER,
+  readTimeout: wholeNumber(-Number.MAX_SAFE_INTEGER)
+    .optional()
+    .describe(`Milliseconds to wait for a message. The default and the most is ${READ_TIMEOUT_MS_MAX}`),
+  lease: LeaseTime.optional().describe(
+    'Hold the messages for this many milliseconds, instead of consuming them',
+  ),
+  clientId: ClientId.optional().describe('Keeps a topic subscription between polls'),
+  oneShot: flag().optional().describe('Ends the subscription that `clientId` keeps, after this poll'),
+  subscription: text()
+    .min(1)
+    .optional()
+    .describe('The name of a durable subscription, which is made on first use'),
+};
+
+export const LEASE_HEADERS = {
+  lease: 'The path of the lease, if one was asked for',
+  'lease-expires': 'When the lease ends, in epoch milliseconds',
+};
+
+type Request<Query> = Pick<FastifyRequest, 'raw' | 'params' | 'identity'> & { readonly query: Query };
+type PollingRequest = Request<z.output<z.ZodObject<typeof POLL_PARAMETERS>>>;
+
+/** Writes the response, and resolves with whether all of it went out. */
+export type Responder = (
+  taken: readonly Taken[],
+  lease: Lease | undefined,
+  output: Output,
+) => Promise<boolean>;
+
+export function selectorOf({ raw, query }: Request<{ selector?: string | undefined }>): string | undefined {
+  // Node reads a header as Latin-1. Browsers send that, and curl sends UTF-8.
+  const latin1 = raw.headers.selector as string | undefined;
+  const utf8 = latin1 && Buffer.from(latin1, 'latin1').toString();
+  const header = utf8?.includes('\ufffd') ? latin1 : utf8;
+  if (header && query.selector) throw invalid('There is both a selector header and a selector parameter');
+  const selector = header || query.selector;
+  return selector?.trim() ? selector : undefined;
+}
+
+function sourceOf(request: PollingRequest): Source {
+  const { clientId, subscription, oneShot = false, lease } = request.query;
+  const { identity } = request;
+  const source = {
+    identity,
+    destination: destinationOf(request),
+    selector: selectorOf(request),
+    clientId,
+    subscription,
+    oneShot,
+  };
+  if (lease !== undefined && isPassing(source)) {
+    throw invalid(
+      'A lease on a topic needs a subscription or a clientId to return to; for a queue, add type=queue',
+    );
+  }
+  return source;
+}
+
+interface Polled {
+  readonly feed: Feed;
+  readonly taken: Taken[];
+}
+
+async function poll({ feeds, leases }: Context, request: PollingRequest, count: number): Promise<Polled> {
+  const { readTimeout = -1, lease, subscription } = request.query;
+  const source = sourceOf(request);
+  if (lease !== undefined) leases.checkRoom();
+  const timeoutMs = readTimeout < 0 ? READ_TIMEOUT_MS_MAX : Math.min(readTimeout, READ_TIMEOUT_MS_MAX);
+  const feed = feeds.open(source);
+  const taken = await feed.poll({ peer: peerOf(request), messagesMax: count, timeoutMs });
+  // Any answer tells the client that its new subscription is stored.
+  if (subscription !== undefined) await synced(feed.connection);
+  if (feed.failure !== undefined) throw feed.failure;
+  return { feed, taken };
+}
+
+function settle(feed: Feed, taken: readonly Taken[], outcome: Outcome): void {
+  for (const { delivery } of taken) feed.settle(delivery, outcome);
+}
+
+export async function answerPoll(
+  context: Context,
+  request: PollingRequest,
+  reply: FastifyReply,
+  messagesMax: number,
+  respond: Responder,
+): Promise<void> {
+  const { core, leases } = context;
+  const { feed, taken } = await poll(context, request, messagesMax);
+  const leaseMs = request.query.lease;
+  if (peerOf(request).isGone) settle(feed, taken.splice(0), 'released');
+  let lease: Lease | undefined;
+  if (leaseMs !== undefined && taken.length > 0) {
+    // Other polls may have used up the room during the wait.
+    settle(feed, taken.splice(leases.room), 'released');
+    leases.checkRoom();
+    lease = leases.grant(
+      feed,
+      request.identity,
+      taken.map(({ delivery }) => delivery),
+      leaseMs,
+    );
+    reply.raw.setHeader('lease', lease.path).setHeader('lease-expires', lease.expiresAt);
+  }
+  reply.hijack();
+  let isWritten = false;
+  try {
+    isWritten = await respond(taken, lease, new Output(reply.raw, core));
+  } catch (err) {
+    core.log.error({ err }, 'A message could not be written to an HTTP client');
+    reply.raw.destroy();
+  }
+  if (lease === undefined) settle(feed, taken, isWritten ? 'accepted' : 'failed');
+  else if (!isWritten) leases.settle({ lease }, 'failed');
+}

@@ -1,0 +1,118 @@
+import { plainBody } from '@karere/core';
+import type { FastifyInstance } from 'fastify';
+import * as z from 'zod';
+import type { Taken } from '../consume/feed.ts';
+import type { Lease } from '../consume/leases.ts';
+import { BATCH_MESSAGES_MAX } from '../limits.ts';
+import { NamedPath } from '../message/destination.ts';
+import { contentTypeOf, messageHeaders } from '../message/headers.ts';
+import { DeliveredJson, messageJson } from '../message/json-out.ts';
+import { flag, typed, wholeNumber } from '../server/schemas.ts';
+import type { Context } from './context.ts';
+import { answerPoll, LEASE_HEADERS, POLL_PARAMETERS, SelectorHeader } from './polling.ts';
+
+const BATCH_MESSAGES_DEFAULT = 100;
+
+const RECEIVE = {
+  summary: 'Take one message',
+  headers: SelectorHeader,
+  // Not strict: ActiveMQ ignores unknown parameters, and scripts add some to get past caches.
+  querystring: z.object({
+    ...POLL_PARAMETERS,
+    json: flag().optional().describe('Label the body `application/json`'),
+    xml: flag().optional().describe('Label the body `application/xml`'),
+  }),
+  responses: {
+    200: {
+      description: 'The body of the message, with its JMS fields and its properties as headers',
+      content: { '*/*': z.unknown() },
+      headers: {
+        destination: '`queue://NAME` or `topic://NAME`',
+        id: 'The id of the message',
+        'properties-omitted': 'How many properties could not be headers, if any',
+        ...LEASE_HEADERS,
+      },
+    },
+    204: { description: 'No message came in time' },
+  },
+};
+
+const RECEIVE_BATCH = {
+  operationId: 'receiveBatch',
+  summary: 'Take the messages that wait, or else wait for the first',
+  params: NamedPath,
+  headers: SelectorHeader,
+  querystring: z.strictObject({
+    ...POLL_PARAMETERS,
+    max: wholeNumber(1, BATCH_MESSAGES_MAX).optional().describe(`${BATCH_MESSAGES_DEFAULT} by default`),
+  }),
+  responses: {
+    200: {
+      description: 'The messages; none if none came in time',
+      content: { 'application/json': z.array(DeliveredJson) },
+      headers: LEASE_HEADERS,
+    },
+  },
+};
+
+export function addReceiveRoutes(app: FastifyInstance, context: Context): void {
+  for (const [method, operationId] of [
+    ['GET', 'receive'],
+    ['DELETE', 'remove'],
+  ] as const) {
+    addReceive(app, context, method, '/api/message/*', { operationId, params: NamedPath });
+    addReceive(app, context, method, '/api/message', { operationId: `${operationId}FromDestination` });
+  }
+  typed(app).get('/api/batch/*', { schema: RECEIVE_BATCH }, (request, reply) =>
+    answerPoll(
+      context,
+      request,
+      reply,
+      request.query.max ?? BATCH_MESSAGES_DEFAULT,
+      async (taken, lease, output) => {
+        reply.raw.setHeader('Content-Type', 'application/json; charset=utf-8');
+        return (await output.write(batchJson(taken, lease))) && output.end();
+      },
+    ),
+  );
+}
+
+function addReceive(
+  app: FastifyInstance,
+  context: Context,
+  method: string,
+  url: string,
+  naming: object,
+): void {
+  typed(app).route({
+    method,
+    url,
+    schema: { ...RECEIVE, ...naming },
+    handler: (request, reply) =>
+      answerPoll(context, request, reply, 1, ([taken], _lease, output) => {
+        const response = reply.raw;
+        if (taken === undefined) {
+          response.statusCode = 204;
+          return output.end();
+        }
+        const { json, xml } = request.query;
+        const body = plainBody(taken.message.content);
+        for (const [name, value] of messageHeaders(taken.message, taken.delivery))
+          response.setHeader(name, value);
+        response.setHeader(
+          'Content-Type',
+          xml ? 'application/xml' : json ? 'application/json' : contentTypeOf(body),
+        );
+        return output.end(body.bytes);
+      }),
+  });
+}
+
+function* batchJson(taken: readonly Taken[], lease: Lease | undefined): Generator<string> {
+  yield '[';
+  for (const [index, { message, delivery }] of taken.entries()) {
+    if (index > 0) yield ',\n';
+    yield* messageJson(message, delivery, lease && `${lease.path}.${index}`);
+  }
+  yield ']\n';
+}

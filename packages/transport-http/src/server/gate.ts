@@ -1,0 +1,64 @@
+// What every request passes before its route: the web policy, CORS and the login.
+
+import type { Core, Credentials, Identity } from '@karere/core';
+import { type WebPolicy, webRefusal } from '@karere/wire';
+import type { FastifyInstance, FastifyReply } from 'fastify';
+import { HttpError } from '../errors.ts';
+import { Peer } from './peer.ts';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    identity: Identity;
+  }
+  interface FastifyContextConfig {
+    /** The route needs no login. */
+    isPublic?: boolean;
+  }
+}
+
+const PREFLIGHT_SECONDS = 600;
+
+export function addGate(app: FastifyInstance, core: Core, policy: WebPolicy): void {
+  app.decorateRequest('identity');
+  app.addHook('onRequest', (request, reply, next) => {
+    const { headers } = request;
+    const refusal = webRefusal(headers, policy);
+    if (refusal !== undefined) return next(new HttpError('FOREIGN_ORIGIN', refusal));
+    if (headers.origin !== undefined) {
+      reply.raw.setHeader('Access-Control-Allow-Origin', headers.origin);
+      reply.raw.setHeader('Access-Control-Expose-Headers', '*');
+      reply.raw.setHeader('Vary', 'Origin');
+      // A preflight never has credentials.
+      if (request.method === 'OPTIONS') return answerPreflight(reply);
+    }
+    if (request.routeOptions.config.isPublic) return next();
+    const peer = Peer.of(request.raw.socket);
+    const source = {
+      peer: peer.address,
+      protocol: 'http',
+      isRepeat: peer.login === (headers.authorization ?? ''),
+    };
+    core.authenticate(basicCredentials(headers.authorization), source).then((identity) => {
+      peer.login = headers.authorization ?? '';
+      request.identity = identity;
+      next();
+    }, next);
+  });
+}
+
+function answerPreflight(reply: FastifyReply): void {
+  reply
+    .code(204)
+    .header('access-control-allow-methods', 'GET, POST, DELETE')
+    .header('access-control-allow-headers', 'authorization, *')
+    .header('access-control-max-age', PREFLIGHT_SECONDS)
+    .send();
+}
+
+/** RFC 7617. Any other scheme, such as a proxy's own token, counts as no credentials. */
+function basicCredentials(authorization: string | undefined): Credentials | undefined {
+  const encoded = authorization && /^basic +(\S+)$/i.exec(authorization)?.[1];
+  if (!encoded) return undefined;
+  const [user = '', ...password] = Buffer.from(encoded, 'base64').toString().split(':');
+  return { user, password: password.join(':') };
+}

@@ -1,0 +1,135 @@
+import { createServer, type RequestListener, type Server, STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import { type Core, quote } from '@karere/core';
+import type { WebPolicy, WebServer } from '@karere/wire';
+import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
+import { HttpError, invalid, toHttpError } from '../errors.ts';
+import { PIPELINED_REQUESTS_MAX } from '../limits.ts';
+import { addMessaging } from '../routes/messaging.ts';
+import { invitations, limitUnreadBody } from './body.ts';
+import { addGate } from './gate.ts';
+import { addOpenApi } from './openapi.ts';
+import { Peer } from './peer.ts';
+import { SCHEMA_CONTROLLER } from './schemas.ts';
+
+export interface HttpOptions {
+  readonly web: WebPolicy;
+  /** The broker's, for the OpenAPI document. */
+  readonly version: string;
+}
+
+const JSON_TYPE = 'application/json; charset=utf-8';
+const TIMEOUT_CHECK_MS = 1000;
+const ROUTED_METHODS = ['GET', 'HEAD', 'POST', 'DELETE'] as const;
+/** A name of 1,024 bytes, percent-encoded. */
+const PATH_PARAMETER_LENGTH_MAX = 3072;
+
+export async function createHttpServer(core: Core, { web, version }: HttpOptions): Promise<WebServer> {
+  const onError = (error: unknown, _request: FastifyRequest, reply: FastifyReply): void =>
+    refuse(core, error, reply);
+  const app = fastify({
+    serverFactory: (handler) => createNodeServer(core, handler),
+    clientErrorHandler: (error, socket) => refuseUnparsed(core, error, socket),
+    frameworkErrors: onError,
+    schemaController: SCHEMA_CONTROLLER,
+    // The HEAD twin of a GET route would consume a message and send none of it.
+    exposeHeadRoutes: false,
+    routerOptions: { maxParamLength: PATH_PARAMETER_LENGTH_MAX },
+  });
+  app.setErrorHandler(onError);
+  app.setNotFoundHandler((request, reply) => refuseUnrouted(app, request, reply));
+  // Each group of routes reads bodies in its own way, and a request without a route has none read.
+  app.removeAllContentTypeParsers();
+  addGate(app, core, web);
+  addOpenApi(app, version);
+  addHealth(app);
+  app.register(async (scope) => addMessaging(scope, core));
+  await app.ready();
+  // Polls and streams have ended with the broker's connections. Fastify answers 503 from here on.
+  return { server: app.server, close: () => app.close() };
+}
+
+function createNodeServer({ limits }: Core, handler: RequestListener): Server {
+  const options = {
+    maxHeaderSize: limits.handshakeBytes,
+    headersTimeout: limits.handshakeTimeoutMs,
+    // A body has a least pace instead.
+    requestTimeout: 0,
+    keepAliveTimeout: limits.idleTimeoutMs,
+    connectionsCheckingInterval: TIMEOUT_CHECK_MS,
+  };
+  const server = createServer(options, (request, response) => {
+    const peer = Peer.of(request.socket);
+    if (++peer.openRequests > PIPELINED_REQUESTS_MAX) request.socket.destroy();
+    if (request.socket.destroyed) return;
+    response.on('finish', () => {
+      peer.openRequests--;
+      limitUnreadBody(request);
+    });
+    response.setHeader('X-Content-Type-Options', 'nosniff');
+    handler(request, response);
+  });
+  server.on('checkContinue', (request, response) => {
+    invitations.set(request, () => response.writeContinue());
+    server.emit('request', request, response);
+  });
+  return server;
+}
+
+function addHealth(app: FastifyInstance): void {
+  const options = { config: { isPublic: true } };
+  const schema = {
+    operationId: 'checkHealth',
+    summary: 'Whether the broker is serving',
+    responses: { 200: { description: 'It is' } },
+  };
+  app.get('/healthz', { ...options, schema }, () => 'ok\n');
+  app.head('/healthz', options, () => 'ok\n');
+}
+
+function refuse({ log }: Core, error: unknown, reply: FastifyReply): void {
+  const refusal = toHttpError(error);
+  if (refusal.code === 'INTERNAL') log.error({ err: error }, 'An HTTP request failed');
+  if (refusal.status === 401) reply.header('www-authenticate', 'Basic realm="Karere", charset="UTF-8"');
+  if (refusal.status === 503 || refusal.status === 429) reply.header('retry-after', 1);
+  // Closing at once, as fastify would after a refused body, resets a client that is still writing it.
+  reply.removeHeader('connection');
+  reply.code(refusal.status).type(JSON_TYPE).send(refusal.json);
+}
+
+function refuseUnrouted(app: FastifyInstance, { method, url }: FastifyRequest, reply: FastifyReply): never {
+  const path = url.split('?', 1)[0] as string;
+  const allowed = ROUTED_METHODS.filter((each) => app.findRoute({ method: each, url: path }) !== null).join(
+    ', ',
+  );
+  if (allowed === '')
+    throw new HttpError('ROUTE_NOT_FOUND', `There is no route ${quote(path)}; see /api/openapi.json`);
+  reply.header('allow', allowed);
+  throw new HttpError('METHOD_NOT_ALLOWED', `${quote(path)} takes ${allowed}, not ${method}`);
+}
+
+function refuseUnparsed(
+  { limits }: Core,
+  { code, message }: { code: string; message: string },
+  socket: Socket,
+): void {
+  let refusal = invalid(`The request is not valid HTTP: ${message}`);
+  if (code === 'ERR_HTTP_REQUEST_TIMEOUT') {
+    refusal = new HttpError(
+      'REQUEST_TIMEOUT',
+      `The headers did not come within ${limits.handshakeTimeoutMs} ms`,
+    );
+  } else if (code === 'HPE_HEADER_OVERFLOW') {
+    refusal = new HttpError(
+      'HEADERS_TOO_LARGE',
+      `The URL and headers are over ${limits.handshakeBytes} bytes`,
+    );
+  }
+  const { status, json } = refusal;
+  // With a response under way, these words would land inside it.
+  if (socket.writable && socket.writableLength === 0 && !Peer.of(socket).isStreaming) {
+    const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Type: ${JSON_TYPE}`;
+    socket.write(`${head}\r\nContent-Length: ${Buffer.byteLength(json)}\r\n\r\n${json}`);
+  }
+  socket.destroy();
+}
