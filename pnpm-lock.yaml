@@ -24,6 +24,12 @@ importers:
       fast-check:
         specifier: ^4.11.1
         version: 4.11.1
+      mqtt:
+        specifier: ^5.17.0
+        version: 5.17.0
+      mqtt-packet:
+        specifier: 9.0.2
+        version: 9.0.2
       rhea:
         specifier: 3.0.5
         version: 3.0.5
