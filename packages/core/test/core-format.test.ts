@@ -73,8 +73,23 @@ test.each([
   expect(decode(hex(stored)).body).toEqual(body);
 });
 
+test('repeated properties and a declared kind of body have their stored bytes too', () => {
+  const fields = {
+    repeatedProperties: [
+      ['a', '1'],
+      ['a', ''],
+    ],
+    declaresBytes: true,
+  };
+  const stored = hex('01 12  08 0d 0c04 030261 030231 030261 0300  09 01 02  6869');
+  expect(
+    coreFormat.fromContent({ ...fields, properties: new Map(), body: { kind: 'bytes', bytes } }),
+  ).toEqual(stored);
+  expect(coreFormat.toContent(stored)).toMatchObject(fields);
+});
+
 test('fields of a later version are skipped', () => {
-  expect(decode(hex('01 0c  ff01 02 ffff  08 00  04 03 030274  6869'))).toMatchObject({
+  expect(decode(hex('01 0c  ff01 02 ffff  7f 00  04 03 030274  6869'))).toMatchObject({
     type: 't',
     body: { bytes },
   });
