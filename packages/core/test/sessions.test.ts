@@ -146,6 +146,20 @@ test.each([0, 1])('a replay far larger than the backlog limit arrives whole (lev
   expect(await h.storedReferenceCount()).toBe(1999);
 });
 
+test('the replays of many bindings share one page', async () => {
+  const h = await Harness.start();
+  const client = h.connect();
+  for (const text of numbered(300)) client.send(`topic://d.${text}`, text, { retain: 'set' });
+  await h.settle();
+  const subscriber = open(h, 'c', { credit: 0, autoAck: true });
+  for (const pattern of ['d.*', 'd.>', '*.*', '>']) subscriber.bind(pattern, { level: 0 });
+  await h.settle();
+  expect(h.broker.totals().messages).toBe(512);
+  subscriber.session.consumer.setCredit(1);
+  await h.settle();
+  expect(subscriber.received).toHaveLength(1200);
+});
+
 test('the limits on retained messages and sessions hold', async () => {
   const h = await Harness.start({ limits: { retainedMessages: 1, sessions: 1 } });
   const client = open(h, 'c');

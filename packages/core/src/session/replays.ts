@@ -28,20 +28,27 @@ export class Replays {
   readonly #task: DeferredTask;
   /** The position behind the page that the session has yet to take, or 0. */
   #pageEnd = 0;
+  // What that page has cost. All bindings share it, or one packet of them could ask for any amount of work.
+  #steps = 0;
+  #messages = 0;
+  #bytes = 0;
 
   constructor(runtime: Runtime, retained: Retained, queue: Queue, rights: Rights) {
     this.#rights = rights;
     this.#runtime = runtime;
     this.#retained = retained;
     this.#queue = queue;
-    this.#task = new DeferredTask(runtime.clock, () => this.#feed());
+    this.#task = new DeferredTask(runtime.clock, () => {
+      this.#steps = 0;
+      this.#feed();
+    });
   }
 
   start(bindingKey: string, pattern: Destination, terms: Terms): void {
     const liveFrom = this.#runtime.numbers.take();
     this.#byBinding.set(bindingKey, { found: this.#retained.search(pattern), terms, liveFrom });
     // At once, so that retained messages come before live ones wherever they fit in a page.
-    if (this.#byBinding.size === 1) this.#feed();
+    this.#feed();
   }
 
   cancel(bindingKey: string): void {
@@ -50,18 +57,20 @@ export class Replays {
 
   /** The session has taken all that comes before the position. */
   reached(position: number): void {
-    if (this.#byBinding.size > 0 && position >= this.#pageEnd) this.#task.schedule();
+    if (position < this.#pageEnd) return;
+    this.#messages = 0;
+    this.#bytes = 0;
+    if (this.#byBinding.size > 0) this.#task.schedule();
   }
 
   #feed(): void {
     if (this.#queue.isDeleted || this.#runtime.stopping) return;
     const bytesMax = this.#runtime.limits.subscriptionBytes / 8;
-    let [steps, messages, bytes] = [0, 0, 0];
     for (const [key, replay] of this.#byBinding) {
       for (;;) {
-        if (messages === PAGE_MESSAGES || bytes >= bytesMax) return;
-        if (++steps > SEARCH_STEPS_MAX) {
-          if (messages === 0) this.#task.schedule();
+        if (this.#messages === PAGE_MESSAGES || this.#bytes >= bytesMax) return;
+        if (++this.#steps > SEARCH_STEPS_MAX) {
+          if (this.#messages === 0) this.#task.schedule();
           return;
         }
         const { done, value: message } = replay.found.next() as IteratorResult<
@@ -72,8 +81,8 @@ export class Replays {
         if (message === undefined || message.messageId >= replay.liveFrom) continue;
         if (!this.#rights.allows('read', new Destination('topic', message.topic))) continue;
         this.#enqueue(message, replay.terms);
-        messages++;
-        bytes += message.bytes;
+        this.#messages++;
+        this.#bytes += message.bytes;
       }
       this.#byBinding.delete(key);
     }
