@@ -1,7 +1,6 @@
-import { Broker, MemoryStore, silentLog, systemClock } from '@karere/core';
-import { listenTcp } from '@karere/wire';
-import { expect, onTestFinished } from 'vitest';
-import { ControlledStore } from '../../core/test/support/controlled-store.ts';
+import { systemClock } from '@karere/core';
+import { expect } from 'vitest';
+import { startWireServer } from '../../wire/test/server.ts';
 import { mqttProtocol } from '../src/index.ts';
 import { Peer } from './peer.ts';
 
@@ -35,25 +34,10 @@ class ManualClock {
   }
 }
 
-/** The real core behind a real listener. The test fails if the broker logs an error or leaks its budget. */
 export async function startServer(version = 5, options = {}) {
-  const errors = [];
-  const log = { ...silentLog, error: (fields) => errors.push(fields.err) };
-  const store = new ControlledStore(new MemoryStore(), {});
   const clock = new ManualClock();
-  const core = await Broker.open({ store, formats: [], log, clock, ...options });
-  const listener = await listenTcp({ host: '127.0.0.1', port: 0, protocol: mqttProtocol, core });
-  const peers = [];
-  onTestFinished(async () => {
-    for (const peer of peers) peer.socket.destroy();
-    store.holdWrites();
-    store.releaseWrites();
-    await core.stop();
-    await listener.close();
-    expect(errors).toEqual([]);
-    expect(core.memory.usedBytes).toBe(0);
-  });
-  const socket = (itsVersion = version) => peers[peers.push(new Peer(listener.port, itsVersion)) - 1];
+  const { core, store, listener } = await startWireServer({ protocol: mqttProtocol, clock, ...options });
+  const socket = (itsVersion = version) => new Peer(listener.port, itsVersion);
   const client = (fields, itsVersion) => socket(itsVersion).connect(fields);
   async function subscriber(filters, qos, fields, itsVersion) {
     const peer = await client(fields, itsVersion);

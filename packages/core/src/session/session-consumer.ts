@@ -100,7 +100,9 @@ export class SessionConsumer extends QueueConsumer {
   }
 
   override settle(delivery: Delivery, outcome: Outcome): void {
-    super.settle((delivery as LeasedDelivery).lease, outcome);
+    const { lease, level } = delivery as LeasedDelivery;
+    if (level > 0) super.settle(lease, outcome);
+    else if (outcome === 'rejected') this.#runtime.losses.count('dropped', lease.reader.queue.label);
   }
 
   override close(): void {
