@@ -104,7 +104,7 @@ class TestClient {
     this.closedBy = error.code;
   }
 
-  send(address, texts, { properties = {}, size = 0, receipt, ...headers } = {}) {
+  send(address, texts, { properties = {}, size = 0, receipt, onDone, ...headers } = {}) {
     const destination = Destination.parse(address);
     for (const text of [texts].flat()) {
       const payload = Buffer.from(JSON.stringify({ text, properties }).padEnd(size));
@@ -112,6 +112,7 @@ class TestClient {
       const done = (error) => {
         if (error) this.refused.push(`${text}:${error.code}`);
         else this.confirmed.push(text);
+        onDone?.(error);
       };
       Object.assign(request, { format: testFormat, payload }, headers);
       if (receipt === undefined) this.connection.send(request, done);
@@ -133,22 +134,33 @@ class TestClient {
   }
 }
 
+/** What a harness's brokers keep their state in, one after the other. */
+function memoryMedium(bytesMax) {
+  const inner = new MemoryStore({ bytesMax });
+  return {
+    open: async (clock) => new ControlledStore(inner, clock),
+    crash: (store) => store.holdWrites(),
+  };
+}
+
 /** The real core on simulated time. A logged error fails the test. */
 export class Harness {
   clock = new SimulatedClock();
   errors = [];
   warnings = [];
+  #medium;
 
   static async start(options = {}) {
     const harness = new Harness();
-    await harness.#open(new MemoryStore({ bytesMax: options.storeBytes }), options);
+    harness.#medium = options.medium ?? memoryMedium(options.storeBytes);
+    await harness.#open(options);
     onTestFinished(() => expect(harness.errors).toEqual([]));
     return harness;
   }
 
-  async #open(inner, options) {
+  async #open(options) {
     this.options = options;
-    this.store = new ControlledStore(inner, this.clock);
+    this.store = await this.clock.run(this.#medium.open(this.clock));
     const log = {
       ...silentLog,
       error: (fields) => this.errors.push(fields),
@@ -178,15 +190,14 @@ export class Harness {
 
   async restart(options = this.options) {
     await this.stop();
-    await this.#open(this.store.inner, options);
+    await this.#open(options);
   }
 
   /** Starts again from what was synced, with no chance for the old broker to write more. */
   async crash() {
-    this.store.holdWrites();
+    await this.#medium.crash(this.store);
     this.clock = Object.assign(new SimulatedClock(), { time: this.clock.time });
-    await this.store.close();
-    await this.#open(this.store.inner, this.options);
+    await this.#open(this.options);
   }
 
   /** Consumes all that can be delivered now. */
@@ -201,7 +212,7 @@ export class Harness {
 
   async storedReferenceCount() {
     let count = 0;
-    for await (const page of this.store.inner.references()) count += page.length;
+    for await (const page of this.store.references()) count += page.length;
     return count;
   }
 }

@@ -1,0 +1,27 @@
+import { seededRandom } from '@karere/core/store-contract';
+import { runWorkload } from '@karere/core/workload';
+import { expect, test } from 'vitest';
+import { openJournal } from '../src/index.ts';
+import { SimulatedDisk } from './simulated-disk.ts';
+import { KIB, range, recordingLog } from './support.ts';
+
+const SEEDS = range(1, Number(process.env.KARERE_SEEDS ?? 6));
+
+test.each(SEEDS)('the core on the journal breaks no promise in power cuts (seed %i)', async (seed) => {
+  const random = seededRandom(seed);
+  const log = recordingLog();
+  let disk = new SimulatedDisk(seed);
+  await runWorkload(seed, {
+    open(clock) {
+      // Some operations last a turn, so that the cuts fall inside writes and compactions.
+      disk.before = () => random(3) === 0 && new Promise((resolve) => clock.defer(resolve));
+      return openJournal({ directory: 'data', segmentBytes: 32 * KIB, disk, clock, log });
+    },
+    async crash() {
+      // An operation that the disk has already let through would otherwise be confirmed after the cut.
+      await new Promise(setImmediate);
+      disk = disk.afterPowerCut();
+    },
+  });
+  expect(log.at('error')).toEqual([]);
+});
