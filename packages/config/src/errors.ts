@@ -5,6 +5,14 @@ export class ValueError extends Error {
   override readonly name = 'ValueError';
 }
 
+/** Whether `word` is a slip of the fingers away from one of the spellings, and so cannot be a secret. */
+export function isMisspelling(word: string, spellings: readonly string[]): boolean {
+  const wanted = word.slice(0, 100).toLowerCase();
+  return spellings.some(
+    (spelling) => distance(wanted, spelling.toLowerCase()) <= Math.min(2, spelling.length / 3),
+  );
+}
+
 /** Ends an error about `word`: the nearest of the valid spellings, or all of them if none is near. */
 export function suggest(word: string, spellings: readonly string[]): string {
   const folded = spellings.map((spelling) => spelling.toLowerCase());

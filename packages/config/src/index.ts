@@ -1,4 +1,7 @@
+export { ValueError } from './errors.ts';
 export { type Flags, loadConfig } from './load.ts';
+export { planReload } from './reload.ts';
 export { safeLine } from './safe-line.ts';
 export { type Config, configJsonSchema } from './schema.ts';
+export { decodeSecret } from './secrets.ts';
 export { type Features, formatListenUri, type ListenAddress, type ListenScheme } from './uris.ts';

@@ -2,19 +2,12 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { StartupError } from '@karere/core';
 import type * as z from 'zod';
-import { formatSize } from './quantities.ts';
+import { decodeText, FILE_BYTES_MAX, readFailure, TOO_LARGE } from './files.ts';
 import { safeLine } from './safe-line.ts';
 import { type Config, configSchema } from './schema.ts';
 import type { Features } from './uris.ts';
+import { UNSHOWN_KEY } from './values.ts';
 import { type Environment, type KeyPath, YamlSource } from './yaml-source.ts';
-
-const FILE_BYTES_MAX = 2 ** 20;
-
-const READ_FAILURES: Readonly<Record<string, string>> = {
-  ENOENT: 'no such file',
-  EISDIR: 'is a directory, not a file',
-  EACCES: 'permission denied',
-};
 
 /** Keys that may be left empty, as they are when all the lines under them are comments. */
 const SECTIONS = new Set(['web', 'log', 'journal', 'limits', 'policies']);
@@ -47,7 +40,7 @@ export async function loadConfig({ file, flags = {}, environment, features }: Lo
     .reduce((first, issue) => (issue.offset < first.offset ? issue : first));
   const key = String(path[0]);
   if (Object.hasOwn(overrides, key)) throw new StartupError(`--${key}: ${safeLine(message)}`);
-  throw source.error(path, message);
+  throw source.error(path, message, message.startsWith(UNSHOWN_KEY) ? path.slice(0, -1) : path);
 }
 
 function override(value: unknown, overrides: object): unknown {
@@ -62,21 +55,12 @@ function pathOf(issue: z.core.$ZodIssue): KeyPath {
 
 async function readText(file: string): Promise<string> {
   const refusal = (reason: string): StartupError => new StartupError(`${safeLine(file)}: ${reason}`);
-  const bytes = await buffer(createReadStream(file, { end: FILE_BYTES_MAX })).catch(
-    ({ code = '' }: NodeJS.ErrnoException) => {
-      throw refusal(READ_FAILURES[code] ?? `cannot be read (${code})`);
-    },
-  );
-  if (bytes.length > FILE_BYTES_MAX) throw refusal(`is larger than ${formatSize(FILE_BYTES_MAX)}`);
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  const bytes = await buffer(createReadStream(file, { end: FILE_BYTES_MAX })).catch((error) => {
+    throw refusal(readFailure(error));
+  });
+  if (bytes.length > FILE_BYTES_MAX) throw refusal(TOO_LARGE);
+  const text = decodeText(bytes);
   if (text.includes('\0')) throw refusal('is not text; save it as UTF-8');
   if (/^\s*<[?!a-z]/.test(text)) throw refusal('is XML, but the configuration is YAML');
   return text;
-}
-
-/** By the byte order mark, or by the zero half of a first ASCII character (YAML 1.2, 5.2). */
-function encodingOf([first, second]: Buffer): string {
-  if ((first === 0xff && second === 0xfe) || second === 0) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
-  return 'utf-8';
 }

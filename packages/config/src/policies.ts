@@ -17,10 +17,11 @@ import {
 /** A stored count of failures stops at 65,535, and has to get past the limit. */
 const REDELIVERIES_MAX = 65_534;
 
-function destination(kind: 'queue' | 'topic', text: string): Destination {
+export function parsePattern(kind: 'queue' | 'topic', text: string): Destination {
   // YAML reads a bare > as the start of a block of text.
   if (text === '') throw new ValueError('is empty; to match everything, write ">" in quotes');
   const parsed = Destination.parse(text, kind);
+  if (parsed.isList) throw new ValueError('has a comma, but cannot be a list here');
   if (parsed.kind !== kind) throw new ValueError(`expected a ${kind}, not a ${parsed.kind}`);
   if (parsed.segments.some((segment) => segment.length > 1 && /[*>]/.test(segment))) {
     throw new ValueError('a wildcard must be a whole segment, as in "orders.*" or "orders.>"');
@@ -29,12 +30,12 @@ function destination(kind: 'queue' | 'topic', text: string): Destination {
 }
 
 function pattern(kind: 'queue' | 'topic'): Scalar<Destination> {
-  return scalar('pattern', (text) => destination(kind, text));
+  return scalar('pattern', (text) => parsePattern(kind, text));
 }
 
 const queueName = scalar('text', (text) => {
   if (text === '') throw new ValueError('is empty');
-  const queue = destination('queue', text);
+  const queue = parsePattern('queue', text);
   if (queue.isPattern) throw new ValueError('cannot have a wildcard');
   return queue.name;
 });

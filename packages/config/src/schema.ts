@@ -1,10 +1,14 @@
 import { resolve } from 'node:path';
-import type { Limits, PolicyRule } from '@karere/core';
+import type { Limits, PolicyRule, SecuritySettings } from '@karere/core';
 import * as z from 'zod';
+import { suggest } from './errors.ts';
 import { limitsSchema } from './limits.ts';
 import { policySchema } from './policies.ts';
 import { formatSize } from './quantities.ts';
+import { accessSchema, group, usersSchema } from './security.ts';
+import { type TlsSettings, tlsProfilesSchema, tlsSchema } from './tls.ts';
 import {
+  DEFAULT_TLS,
   type Features,
   formatListenUri,
   isLoopback,
@@ -12,7 +16,7 @@ import {
   parseListenUri,
   parseStoreUri,
 } from './uris.ts';
-import { choice, flag, list, scalar, section, size, text } from './values.ts';
+import { choice, flag, list, refuse, scalar, section, size, text } from './values.ts';
 import { webSchema } from './web.ts';
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
@@ -32,28 +36,51 @@ export interface Config {
   readonly logLevel: (typeof LOG_LEVELS)[number];
   readonly limits: Limits;
   readonly policies: readonly PolicyRule[];
+  readonly security: SecuritySettings;
+  /** By `ListenAddress.tls`. */
+  readonly tls: ReadonlyMap<string, TlsSettings>;
 }
 
-const ABSENT_FEATURES = new Map([
-  ['users', 'this version of Karere has no users, and would let every client in'],
-  ['access', 'this version of Karere has no access rules, and would let every client in'],
-  ['network', 'this version of Karere cannot join a network of brokers'],
-]);
+const ABSENT_FEATURES = new Map([['network', 'this version of Karere cannot join a network of brokers']]);
 
-function listenerProblem(
-  address: ListenAddress,
-  earlier: readonly ListenAddress[],
-  allowAnonymous: boolean,
-): string | undefined {
-  const { host, port } = address;
-  if (port !== 0 && earlier.some((other) => other.host === host && other.port === port)) {
-    return `${formatListenUri(address)} has the address of an earlier listener`;
+export function hasLogins({ users, certificateGroup }: SecuritySettings): boolean {
+  return users.length > 0 || certificateGroup !== undefined;
+}
+
+/** What keeps the listener from running under these settings, to follow its URI. */
+export function listenerProblem(address: ListenAddress, { security, tls }: Config): string | undefined {
+  if (address.tls !== undefined && !tls.has(address.tls)) {
+    if (address.tls === DEFAULT_TLS) return 'needs a certificate; add "tls" to the configuration file';
+    const names = [...tls.keys()].filter((name) => name !== DEFAULT_TLS);
+    return `names none of "tlsProfiles"${names.length > 0 ? `; ${suggest(address.tls, names)}` : ''}`;
   }
-  if (allowAnonymous || isLoopback(host)) return undefined;
+  if (security.allowAnonymous || hasLogins(security) || isLoopback(address.host)) return undefined;
   return (
-    `${formatListenUri(address)} would let other machines in without a login; ` +
-    'listen on 127.0.0.1, or set "allowAnonymous: true" in the configuration file'
+    'would let other machines in without a login; ' +
+    'listen on 127.0.0.1, or put "users" or "allowAnonymous: true" in the configuration file'
   );
+}
+
+function checkListeners(config: Config, context: z.RefinementCtx): void {
+  config.listen.forEach((address, index) => {
+    const { host, port } = address;
+    const first = config.listen.findIndex((other) => other.host === host && other.port === port);
+    const isTaken = port !== 0 && first < index;
+    const problem = isTaken ? 'has the address of an earlier listener' : listenerProblem(address, config);
+    if (problem) refuse(context, ['listen', index], `${formatListenUri(address)} ${problem}`);
+  });
+}
+
+/** Refuses the settings that could have no effect. */
+function checkLogins({ security, tls }: Config, context: z.RefinementCtx): void {
+  if (security.anonymousGroup !== undefined && hasLogins(security) && !security.allowAnonymous) {
+    refuse(context, ['anonymousGroup'], 'needs "allowAnonymous: true"');
+  }
+  if ([...tls.values()].some(({ clientCertificates }) => clientCertificates !== 'none')) return;
+  const message = 'needs "clientCertificates" under "tls" to be optional or required';
+  if (security.certificateGroup !== undefined) refuse(context, ['certificateGroup'], message);
+  const index = security.users.findIndex(({ password }) => password === undefined);
+  if (index >= 0) refuse(context, ['users', index, 'certificateOnly'], message);
 }
 
 export function configSchema({ protocols, stores }: Features): z.ZodType<Config> {
@@ -66,14 +93,24 @@ export function configSchema({ protocols, stores }: Features): z.ZodType<Config>
     listen: list(scalar('URI', (uri) => parseListenUri(uri, protocols)))
       .min(1, 'needs at least one listener')
       .prefault(
-        Object.entries(protocols).flatMap(([scheme, { defaultPort }]) =>
-          defaultPort === undefined ? [] : `${scheme}://127.0.0.1:${defaultPort}`,
+        Object.entries(protocols).flatMap(([scheme, { defaultPort, hasTls }]) =>
+          defaultPort === undefined || hasTls ? [] : `${scheme}://127.0.0.1:${defaultPort}`,
         ),
       )
       .describe('The addresses that clients connect to.'),
+    users: usersSchema.prefault([]),
+    access: accessSchema.optional(),
     allowAnonymous: flag
       .prefault(false)
-      .describe('Permits listeners beyond loopback. Whoever reaches one can read and write everything.'),
+      .describe('Lets clients in without a login, beside any `users` and on any address.'),
+    anonymousGroup: group.optional().describe('The group of clients without a login.'),
+    certificateGroup: group
+      .optional()
+      .describe('Lets in, in this group, every trusted client certificate whose name is not in `users`.'),
+    tls: tlsSchema.optional(),
+    tlsProfiles: tlsProfilesSchema
+      .prefault([])
+      .describe('Each has a `name` and the keys of `tls`, for the listeners that have `?tls=NAME`.'),
     web: webSchema.prefault({}),
     log: section({
       level: choice(LOG_LEVELS).prefault('info').describe('The least severe lines that are logged.'),
@@ -87,16 +124,15 @@ export function configSchema({ protocols, stores }: Features): z.ZodType<Config>
     policies: list(policySchema).prefault([]),
   };
   return section(keys, ABSENT_FEATURES).transform((file, context): Config => {
-    file.listen.forEach((address, index) => {
-      const message = listenerProblem(address, file.listen.slice(0, index), file.allowAnonymous);
-      if (message) context.addIssue({ code: 'custom', path: ['listen', index], message });
-    });
+    const { users, access: rules, allowAnonymous, anonymousGroup, certificateGroup } = file;
+    const tls = new Map(file.tlsProfiles.map(({ name, settings }) => [name, settings]));
+    if (file.tls) tls.set(DEFAULT_TLS, file.tls);
     const bytesMin = stores[file.store]?.bytesMin ?? 0;
     if ((file.limits.storeBytes ?? bytesMin) < bytesMin) {
       const message = `must be at least ${formatSize(bytesMin)} for the ${file.store} store`;
       context.addIssue({ code: 'custom', path: ['limits', 'disk'], message });
     }
-    return {
+    const config = {
       name: file.name,
       dataDirectory: resolve(file.data),
       store: file.store,
@@ -107,7 +143,12 @@ export function configSchema({ protocols, stores }: Features): z.ZodType<Config>
       logLevel: file.log.level,
       limits: file.limits.core,
       policies: file.policies,
+      security: { users, rules, allowAnonymous, anonymousGroup, certificateGroup },
+      tls,
     };
+    checkListeners(config, context);
+    checkLogins(config, context);
+    return config;
   });
 }
 

@@ -3,8 +3,9 @@ import { quote } from '@karere/core';
 import { suggest, ValueError } from './errors.ts';
 
 export interface ListenScheme {
-  /** A scheme without one is off by default. */
-  readonly defaultPort?: number;
+  /** A scheme is on by default if it has one and needs no certificate. */
+  readonly defaultPort?: number | undefined;
+  readonly hasTls?: boolean;
   /** The options of its URI, each with the words that it may list. */
   readonly options?: Readonly<Record<string, readonly string[]>>;
 }
@@ -23,7 +24,13 @@ export interface ListenAddress {
   readonly port: number;
   /** Those that the URI has, as in `?protocols=mqtt,stomp`. */
   readonly options?: Readonly<Record<string, readonly string[]>>;
+  readonly connectionsMax?: number;
+  /** Its key in `Config.tls`. Absent without TLS. */
+  readonly tls?: string;
 }
+
+/** The key in `Config.tls` of the section `tls`. No profile can have it as its name. */
+export const DEFAULT_TLS = '';
 
 const DEFAULT_HOST = '127.0.0.1';
 const PORT_MAX = 65_535;
@@ -46,15 +53,21 @@ function knownScheme(scheme: string, kind: string, table: object): string {
   throw new ValueError(`this version of Karere has no ${kind} ${quote(scheme)}; it has ${known}`);
 }
 
+/** ActiveMQ writes `amqp+ssl` or `amqp+nio+ssl` for `amqps`. */
+function ownSpelling(scheme: string): string {
+  return scheme
+    .toLowerCase()
+    .replace(/\+nio(?=\+ssl$|$)/, '')
+    .replace(/\+ssl$/, 's');
+}
+
 export function parseListenUri(uri: string, protocols: Features['protocols']): ListenAddress {
   const parts = URI.exec(uri)?.groups;
   if (!parts?.scheme) throw new ValueError('expected a URI, such as amqp://127.0.0.1:5672');
-  const scheme = knownScheme(parts.scheme.toLowerCase(), 'protocol', protocols);
+  const scheme = knownScheme(ownSpelling(parts.scheme), 'protocol', protocols);
   if (uri.includes('@')) throw new ValueError('a listener takes no user name or password');
-  const { defaultPort, options } = protocols[scheme] ?? {};
-  if ((parts.path && parts.path !== '/') || (parts.query && !options)) {
-    throw new ValueError(`${scheme} takes no path${options ? '' : ' or options'}`);
-  }
+  const kind = protocols[scheme] ?? {};
+  if (parts.path && parts.path !== '/') throw new ValueError(`${scheme} takes no path`);
   const address = AUTHORITY.exec(parts.authority ?? '')?.groups;
   const host = address?.ipv6 ?? (address?.name || DEFAULT_HOST);
   if (!address || address.port?.includes(':') || (address.ipv6 && isIP(host) !== 6)) {
@@ -63,26 +76,42 @@ export function parseListenUri(uri: string, protocols: Features['protocols']): L
   if (/^[\d.]+$/.test(host) && isIP(host) === 0) {
     throw new ValueError('the host is not an IPv4 address; a port comes after a colon');
   }
-  const port = address.port ?? defaultPort?.toString();
+  const port = address.port ?? kind.defaultPort?.toString();
   if (port === undefined) throw new ValueError(`${scheme} has no default port; give one after a colon`);
   if (!/^\d+$/.test(port) || Number(port) > PORT_MAX) {
     throw new ValueError(`the port must be a number from 0 to ${PORT_MAX}`);
   }
-  const given = parts.query && options ? { options: parseOptions(parts.query, options) } : {};
-  return { scheme, host: host.toLowerCase(), port: Number(port), ...given };
+  return { scheme, host: host.toLowerCase(), port: Number(port), ...parseOptions(parts.query ?? '', kind) };
 }
 
-function parseOptions(query: string, known: NonNullable<ListenScheme['options']>): Record<string, string[]> {
-  const options: Record<string, string[]> = {};
-  for (const [name, value] of new URLSearchParams(query.toLowerCase())) {
-    const words = Object.hasOwn(known, name) ? known[name] : undefined;
-    if (!words) throw new ValueError(`unknown option; ${suggest(name, Object.keys(known))}`);
-    const listed = value.split(',').map((word) => word.trim());
-    const unknown = listed.find((word) => !words.includes(word));
-    if (unknown !== undefined) throw new ValueError(`unknown value of ${name}; ${suggest(unknown, words)}`);
-    options[name] = [...new Set([...(options[name] ?? []), ...listed])];
+type ListenOptions = Pick<ListenAddress, 'options' | 'connectionsMax' | 'tls'>;
+
+function parseOptions(query: string, { options: known = {}, hasTls }: ListenScheme): ListenOptions {
+  const names = [...Object.keys(known), 'maxConnections', ...(hasTls ? ['tls'] : [])];
+  let given: ListenOptions = hasTls ? { tls: DEFAULT_TLS } : {};
+  for (const [spelling, value] of new URLSearchParams(query)) {
+    const name = names.find((candidate) => candidate.toLowerCase() === spelling.toLowerCase());
+    if (name === undefined) throw new ValueError(`unknown option; ${suggest(spelling, names)}`);
+    if (name === 'tls') given = { ...given, tls: value };
+    else if (name === 'maxConnections') {
+      if (!/^[1-9]\d{0,8}$/.test(value)) throw new ValueError('maxConnections must be a number from 1 up');
+      given = { ...given, connectionsMax: Number(value) };
+    } else {
+      const words = new Set([
+        ...(given.options?.[name] ?? []),
+        ...parseWords(name, value, known[name] ?? []),
+      ]);
+      given = { ...given, options: { ...given.options, [name]: [...words] } };
+    }
   }
-  return options;
+  return given;
+}
+
+function parseWords(name: string, value: string, words: readonly string[]): string[] {
+  const listed = value.split(',').map((word) => word.trim().toLowerCase());
+  const unknown = listed.find((word) => !words.includes(word));
+  if (unknown !== undefined) throw new ValueError(`unknown value of ${name}; ${suggest(unknown, words)}`);
+  return listed;
 }
 
 export function formatListenUri({ scheme, host, port }: ListenAddress): string {

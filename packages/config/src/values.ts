@@ -1,31 +1,44 @@
 import { BrokerError } from '@karere/core';
 import * as z from 'zod';
-import { suggest, ValueError } from './errors.ts';
+import { isMisspelling, suggest, ValueError } from './errors.ts';
 import { formatDuration, formatSize, parseDuration, parseNumber, parseSize } from './quantities.ts';
 
 /** Just under the 2^31 ms past which Node's timers fire at once. */
 const DURATION_MS_MAX = 24 * 86_400_000;
 const SIZE_BYTES_MAX = 2 ** 52;
 export const UNLIMITED = 'unlimited';
+export const UNSHOWN_KEY = 'has an unknown key, or a password that needs quotes';
 
 export type Scalar<Output> = z.ZodType<Output, string | number | boolean>;
 
 /** One value, always read from its text, so that `${VAR}` can stand for a value of any type. */
 export function scalar<Output>(title: string, parse: (text: string) => Output): Scalar<Output> {
-  const error = ({ input }: { input?: unknown }): string =>
-    input === null ? 'has no value' : 'expected one value, not a list or keys';
+  return verbatim(title, (text) => parse(text.trim()));
+}
+
+/** A scalar that keeps the spaces around it. */
+export function verbatim<Output>(title: string, parse: (text: string) => Output): Scalar<Output> {
+  const error = ({ input }: { input?: unknown }): string => {
+    if (input === undefined) return 'is missing';
+    return input === null ? 'has no value' : 'expected one value, not a list or keys';
+  };
   return z
     .union([z.string(), z.number(), z.boolean()], { error })
     .meta({ title })
     .transform((input, context) => {
       try {
-        return parse(String(input).trim());
+        return parse(String(input));
       } catch (cause) {
         if (!(cause instanceof ValueError || cause instanceof BrokerError)) throw cause;
-        context.addIssue({ code: 'custom', message: cause.message });
-        return z.NEVER;
+        return refuse(context, [], cause.message);
       }
     });
+}
+
+/** Ends a transform with a mistake at `path`, which starts at the value that is transformed. */
+export function refuse(context: z.RefinementCtx, path: PropertyKey[], message: string): never {
+  context.addIssue({ code: 'custom', path, message });
+  return z.NEVER;
 }
 
 /** Keys, of which an unknown one is an error. `absent` names those of features that Karere lacks. */
@@ -38,6 +51,10 @@ export function section<Shape extends z.ZodRawShape>(
     error: (issue) => {
       if (issue.code !== 'unrecognized_keys') return `expected "key: value" with the keys ${keys.join(', ')}`;
       const [key = ''] = issue.keys;
+      // A password with a comma and no quotes, or with no space before it, is read as a key.
+      if (keys.some((known) => known.startsWith('pass')) && !isMisspelling(key, keys)) {
+        return `${UNSHOWN_KEY}; ${suggest(key, keys)}`;
+      }
       return absent.get(key) ?? `unknown key; ${suggest(key, keys)}`;
     },
   });
@@ -45,6 +62,17 @@ export function section<Shape extends z.ZodRawShape>(
 
 export function list<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
   return z.array(item, { error: 'expected a list, as [a, b] or with "- " before each item' });
+}
+
+export function uniquelyNamed<Item extends z.ZodType<{ readonly name: string }>>(
+  noun: string,
+  item: Item,
+): z.ZodType<z.output<Item>[], z.input<Item>[]> {
+  return list(item).transform((items, context) => {
+    const names = new Set<string>();
+    const repeated = items.findIndex(({ name }) => names.size === names.add(name).size);
+    return repeated < 0 ? items : refuse(context, [repeated, 'name'], `an earlier ${noun} has this name`);
+  });
 }
 
 function within(value: number, min: number, max: number, format: (value: number) => string): number {
@@ -59,11 +87,13 @@ function wholeNumber(text: string): number {
   return value;
 }
 
-export const text = scalar('text', (value) => {
+export function parseText(value: string): string {
   if (value === '') throw new ValueError('is empty');
   if (/\p{Cc}/u.test(value)) throw new ValueError('has a line break or another control character');
   return value;
-});
+}
+
+export const text = scalar('text', parseText);
 
 export const flag = scalar('true or false', (value) => {
   if (/^(true|yes|on)$/i.test(value)) return true;

@@ -42,7 +42,10 @@ function explain(error: YAMLError, line: string): string {
   if (error.code === 'BAD_DQ_ESCAPE') return 'a backslash in double quotes is an escape; use single quotes';
   if (line.includes('\u00a0')) return 'has a no-break space; use plain spaces';
   if (line.startsWith('```')) return 'has the fence of a Markdown code block; remove it';
-  const hint = /(?<!["'])\$\{|:\s+[>*!@]/.test(line) ? '; put the value in quotes' : '';
+  if (error.code === 'TAG_RESOLVE_FAILED') return 'YAML reads a leading ! as a tag; put the value in quotes';
+  if (error.code === 'BAD_SCALAR_START')
+    return 'YAML reserves the first character of this value; put it in quotes';
+  const hint = /pass(?:word|phrase)|(?<!["'])\$\{|:\s+[>*!@]/.test(line) ? '; put the value in quotes' : '';
   return `not valid YAML: ${error.message.replace(/: .*/s, '')}${hint}`;
 }
 
@@ -91,8 +94,8 @@ export class YamlSource {
     return offset;
   }
 
-  error(path: KeyPath, reason: string): StartupError {
-    return this.#errorAt(this.offsetOf(path), path, reason);
+  error(path: KeyPath, reason: string, shownPath = path): StartupError {
+    return this.#errorAt(this.offsetOf(path), shownPath, reason);
   }
 
   #errorAt(offset: number, path: KeyPath, reason: string): StartupError {

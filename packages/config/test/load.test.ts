@@ -52,6 +52,8 @@ describe('values', () => {
         logLevel: 'info',
         limits: DEFAULT_LIMITS,
         policies: [],
+        security: { users: [], allowAnonymous: false },
+        tls: new Map(),
       });
     },
   );
@@ -261,8 +263,6 @@ describe('errors', () => {
     ],
     ['data: ${DATA:-x}', '1: data: expected a variable name'],
     ['limits: { cache: ${N} }', 'put the value in quotes'],
-    ['users: []', '1: users: this version of Karere has no users'],
-    ['access:', '1: access: this version of Karere has no access rules'],
     ['network: []', '1: network: this version of Karere cannot'],
     ['store: leveldb', '1: store: this version of Karere has no store "leveldb"; it has journal, memory'],
     ['store: constructor', 'has no store'],
@@ -287,7 +287,7 @@ describe('errors', () => {
     ['web: { origins: [https://app.example/page] }', 'no path or wildcard'],
     ['web: { hosts: ["broker.example:8161"] }', 'web.hosts[0]: expected a name with no scheme, port'],
     ['listen: [amqp://:65536]', 'from 0 to 65535'],
-    ['listen: [amqp://:1?maximumConnections=1]', 'no path or options'],
+    ['listen: [amqp://:1?maximumConnections=1]', 'did you mean "maxConnections"?'],
     ['listen:\n- amqp://\n- amqp://127.0.0.1:5672', '3: listen[1]: amqp://127.0.0.1:5672 has the address of'],
     ['limits:\n  disk: 1,5 GB', '2: limits.disk: is ambiguous'],
     ['limits:\n  disk: 1.024 kb', 'is ambiguous'],

@@ -108,8 +108,16 @@ export class Broker implements Core {
     return this.#runtime.guard.directory.groupsOf(undefined) !== undefined;
   }
 
+  admits(certificateName: string): boolean {
+    return this.#runtime.guard.directory.groupsOf(certificateName) !== undefined;
+  }
+
   authenticate(credentials: Credentials | undefined, source: LoginSource): Promise<Identity> {
     return this.#runtime.guard.authenticate(credentials, source);
+  }
+
+  logRefusal(fields: Record<string, unknown>, message: string): void {
+    this.#runtime.guard.logRefusal(fields, message);
   }
 
   /** Replaces both settings. Clients keep what they may still do, and lose the rest at once. */

@@ -25,12 +25,16 @@ export interface Core {
   readonly hasLogins: boolean;
   /** A client can get in without a login. */
   readonly admitsAnonymous: boolean;
+  /** A verified certificate with this name would log a client in. */
+  admits(certificateName: string): boolean;
   /**
    * Rejects with `LOGIN_FAILED`, perhaps after some seconds, or with `LIMIT_EXCEEDED`. Nothing that a
    * client sent behind its login may run before this ends, or at all if it fails.
    */
   authenticate(credentials: Credentials | undefined, source: LoginSource): Promise<Identity>;
   connect(options: ConnectOptions, sink: ConnectionSink): Connection;
+  /** Warns at a bounded rate, as a client can cause any number. The core logs its own refusals. */
+  logRefusal(fields: Record<string, unknown>, message: string): void;
 }
 
 export interface Credentials {
@@ -42,7 +46,7 @@ export interface LoginSource {
   /** Such as `192.0.2.1:50000`. Repeated failures are slowed by its address. */
   readonly peer: string;
   readonly protocol: string;
-  /** The user that a verified client certificate names. It replaces the credentials. */
+  /** The name in a verified client certificate. If it is a user's, it replaces the credentials. */
   readonly certificateName?: string | undefined;
   /** This socket has logged in so before, so that a success need not be logged again. */
   readonly isRepeat?: boolean;

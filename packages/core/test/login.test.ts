@@ -100,10 +100,8 @@ test('with no users, any credentials pass and name nobody', async () => {
 test('a certificate names a user, or anyone once there is a group for them', async () => {
   const h = await start();
   const byCertificate = (certificateName) => login(h, 'plain', 'sécret', { certificateName });
-  expect([await byCertificate('device'), await byCertificate('new')]).toEqual([
-    'device',
-    expect.stringMatching(/^LOGIN_FAILED/),
-  ]);
+  expect([await byCertificate('device'), await byCertificate('new')]).toEqual(['device', 'plain']);
+  expect(await login(h, undefined, undefined, { certificateName: 'new' })).toMatch(/^LOGIN_FAILED/);
   h.broker.reconfigure({ security: { users, allowAnonymous: false, certificateGroup: 'devices' } });
   expect(await byCertificate('new')).toBe('new');
 });

@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { safeLine } from '@karere/config/safe-line';
 import { Command, CommanderError, Option } from 'commander';
+import { Reloader } from './reloader.ts';
 import { VERSION } from './version.ts';
 
 const FLUSH_MS_MAX = 2000;
@@ -43,17 +44,29 @@ function program(): Command {
     .exitOverride()
     .configureOutput({ outputError: (message) => complain(message.replace(/^error: /, '')) });
   withOverrides(karere.command('start'))
-    .description('run the broker until SIGTERM or Ctrl+C')
+    .description('run the broker until SIGTERM or Ctrl+C; SIGHUP reloads the file')
     .argument('[config]', 'a YAML file; without one, every key has its default')
     .option('--standby', 'if another broker holds the store, wait for it')
     .action(async (file, flags) => {
+      const reloader = new Reloader();
+      process.on('SIGHUP', () => reloader.request());
       const signal = stopSignal();
-      await (await import('./commands.ts')).start(file, flags, signal);
+      await (await import('./commands.ts')).start(file, flags, signal, reloader);
     });
   withOverrides(karere.command('check'))
     .description('validate a configuration, without opening a port or the store')
     .argument('<config>', 'a YAML file')
     .action(async (file, flags) => (await import('./commands.ts')).check(file, flags));
+  karere
+    .command('passwd')
+    .description('ask for a password, or read it from standard input, and print its hash')
+    // Commander's own complaints would repeat the argument.
+    .allowUnknownOption()
+    .allowExcessArguments()
+    .action(async (_, command: Command) => {
+      if (command.args.length > 0) command.error('passwd takes no arguments, since others can see them');
+      await (await import('./passwd.ts')).passwd();
+    });
   return karere;
 }
 

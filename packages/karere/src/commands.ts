@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import { type Config, type Flags, formatListenUri, loadConfig, safeLine } from '@karere/config';
+import { type Log, StartupError } from '@karere/core';
 import { FEATURES } from './features.ts';
 import { openOutput } from './output.ts';
-import { startServer } from './server.ts';
+import type { Reloader } from './reloader.ts';
+import { type Server, startServer } from './server.ts';
 
 export interface StartFlags extends Flags {
   readonly standby?: boolean;
@@ -17,11 +19,28 @@ export async function check(file: string, flags: Flags): Promise<void> {
   console.log(`${safeLine(file)} is valid: ${store} store, ${listen.map(formatListenUri).join(', ')}`);
 }
 
+async function reload(file: string | undefined, flags: Flags, server: Server, log: Log): Promise<void> {
+  try {
+    if (file === undefined) throw new StartupError('the broker was started without a configuration file');
+    const config = await readConfig(file, flags);
+    const keys = server.reload(config);
+    if (keys.length > 0) log.warn({ keys }, 'some changes need a restart');
+    const { security, policies } = config;
+    log.info(
+      { file, users: security.users.length, rules: security.rules?.length, policies: policies.length },
+      'reloaded',
+    );
+  } catch (err) {
+    log.error(err instanceof StartupError ? { reason: err.message } : { err }, 'reload refused');
+  }
+}
+
 /** Runs the broker until `signal` aborts, with the name of a process signal as its reason. */
 export async function start(
   file: string | undefined,
   { standby = false, ...flags }: StartFlags,
   signal: AbortSignal,
+  reloader: Reloader,
 ): Promise<void> {
   const config = await readConfig(file, flags);
   const { log, lifecycle, announce } = await openOutput(config);
@@ -35,7 +54,9 @@ export async function start(
   if (server) {
     if (!signal.aborted && !failure.signal.aborted) {
       announce(server);
+      reloader.serve(() => reload(file, flags, server, lifecycle));
       await Promise.race([once(signal, 'abort'), once(failure.signal, 'abort')]);
+      reloader.serve(undefined);
     }
     lifecycle.info({ reason: signal.aborted ? signal.reason : 'store failure' }, 'stopping');
     await server.stop().catch(onFailure);

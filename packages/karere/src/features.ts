@@ -49,12 +49,28 @@ const WEB_PROTOCOLS: Readonly<Record<string, WebKind>> = {
   },
 };
 
-export const LISTENERS: Readonly<Record<string, ListenerKind>> = {
+const PLAIN_LISTENERS: Readonly<Record<string, ListenerKind>> = {
   ...mapValues(PROTOCOLS, protocolListener),
   ws: webSocketListener(61614, PROTOCOLS),
   ...mapValues(WEB_PROTOCOLS, webListener),
   auto: autoListener(PROTOCOLS, WEB_PROTOCOLS),
 };
+
+const TLS_PORTS: Readonly<Record<string, number>> = {
+  amqp: 5671,
+  mqtt: 8883,
+  stomp: 61612,
+  ws: 61619,
+  http: 8443,
+};
+
+/** Each kind also with TLS, under its scheme and an `s`. */
+export const LISTENERS: Readonly<Record<string, ListenerKind>> = Object.fromEntries(
+  Object.entries(PLAIN_LISTENERS).flatMap(([scheme, kind]) => [
+    [scheme, kind],
+    [`${scheme}s`, { ...kind, defaultPort: TLS_PORTS[scheme], hasTls: true }],
+  ]),
+);
 
 export const STORES: Readonly<Record<string, StoreKind>> = {
   journal: {

@@ -1,6 +1,7 @@
-import { formatListenUri } from '@karere/config';
+import { type Config, formatListenUri, planReload } from '@karere/config';
 import { Broker, StartupError, type Totals } from '@karere/core';
-import { type Listener, listen } from '@karere/wire';
+import { type Acceptor, type Listener, listen } from '@karere/wire';
+import type { TlsAcceptor, TlsSettings } from '@karere/wire/tls';
 import { FORMATS, LISTENERS, STORES, type StoreOptions } from './features.ts';
 
 export interface ServerOptions extends StoreOptions {
@@ -14,13 +15,22 @@ export interface Server {
   readonly urls: readonly string[];
   readonly store: string;
   readonly recovered: Pick<Totals, 'queues' | 'subscriptions' | 'messages'>;
+  /**
+   * Takes the users, rules, policies and certificates, and gives the other keys that differ. Throws
+   * `StartupError`, and changes nothing, if the open listeners cannot go on under them.
+   */
+  reload(config: Config): readonly string[];
   stop(): Promise<void>;
 }
 
 function entry<Kind>(table: Readonly<Record<string, Kind>>, scheme: string): Kind {
   const kind = table[scheme];
-  if (!kind) throw new Error(`The configuration let the unknown scheme ${scheme} through`);
+  if (!kind) throw new Error(`The configuration let the unknown name ${scheme} through`);
   return kind;
+}
+
+function tlsSettings({ tls }: Config, name: string): TlsSettings {
+  return entry(Object.fromEntries(tls), name);
 }
 
 /** Leaves nothing open when it rejects. */
@@ -39,26 +49,52 @@ export async function startServer({ onFailure, ...options }: ServerOptions): Pro
   );
   signal.throwIfAborted();
   const store = await storeKind.open(options);
-  const { name, limits, policies } = config;
-  const broker = await Broker.open({ store, formats: FORMATS, name, limits, policies, log, onFailure }).catch(
-    async (error: unknown) => {
-      await Promise.allSettled([store.close()]);
-      throw error;
-    },
-  );
+  const { name, limits, policies, security } = config;
+  const broker = await Broker.open({
+    store,
+    formats: FORMATS,
+    name,
+    limits,
+    policies,
+    security,
+    log,
+    onFailure,
+  }).catch(async (error: unknown) => {
+    await Promise.allSettled([store.close()]);
+    throw error;
+  });
   const { queues, subscriptions, messages } = broker.totals();
   const recovered = { queues, subscriptions, messages };
   const listeners: Listener[] = [];
   const urls: string[] = [];
+  const secured = new Map<TlsAcceptor, string>();
+  let running = config;
+
+  async function secure(inner: Acceptor, tls: string): Promise<Acceptor> {
+    const { TlsAcceptor } = await import('@karere/wire/tls');
+    const acceptor = new TlsAcceptor(tlsSettings(config, tls), inner, broker);
+    secured.set(acceptor, tls);
+    return acceptor;
+  }
+
+  function reload(next: Config): readonly string[] {
+    const plan = planReload(running, next);
+    running = plan.config;
+    for (const [acceptor, tls] of secured) acceptor.reconfigure(tlsSettings(running, tls));
+    broker.reconfigure(running);
+    return plan.restartKeys;
+  }
 
   // The broker goes first, since its last confirmations need the sockets.
   const stop = (): Promise<void> =>
     broker.stop().finally(() => Promise.all(listeners.map((listener) => listener.close())));
 
   try {
-    for (const { scheme, host, port, open } of endpoints) {
+    for (const { scheme, host, port, connectionsMax, tls, open } of endpoints) {
       signal.throwIfAborted();
-      const listener = await listen({ host, port, name: scheme, acceptor: await open(broker), core: broker });
+      const plain = await open(broker);
+      const acceptor = tls === undefined ? plain : await secure(plain, tls);
+      const listener = await listen({ host, port, connectionsMax, name: scheme, acceptor, core: broker });
       listeners.push(listener);
       urls.push(formatListenUri({ scheme, host, port: listener.port }));
     }
@@ -66,5 +102,5 @@ export async function startServer({ onFailure, ...options }: ServerOptions): Pro
     await stop();
     throw error;
   }
-  return { urls, store: storeKind.describe(config), recovered, stop };
+  return { urls, store: storeKind.describe(config), recovered, reload, stop };
 }

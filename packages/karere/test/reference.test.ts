@@ -16,14 +16,24 @@ function rows({ properties }, prefix = ''): string[] {
     if (key.properties) return rows(key, `${prefix}${name}.`);
     expect(key.description, name).toBeTruthy();
     const value = key.items ? `list of ${key.items.title}s` : key.title;
-    const shown = key.default === undefined ? '' : `\`${key.default}\``;
+    const shown = [key.default ?? []]
+      .flat()
+      .map((item) => `\`${item}\``)
+      .join(', ');
     return `| \`${prefix}${name}\` | ${value} | ${shown} | ${key.description} |`;
   });
 }
 
 test('the manual lists every key as the schema describes it', async () => {
-  const { limits, policies, ...properties } = schema.properties;
-  const tables = { keys: rows({ properties }), limits: rows(limits), policies: rows(policies.items) };
+  const { limits, policies, users, access, tls, ...properties } = schema.properties;
+  const tables = {
+    keys: rows({ properties }),
+    limits: rows(limits),
+    policies: rows(policies.items),
+    users: rows(users.items),
+    access: rows(access.items),
+    tls: rows(tls),
+  };
   let page = readFileSync(PAGE, 'utf8');
   for (const [name, lines] of Object.entries(tables)) {
     const marker = `<!-- generated: ${name} -->\n`;

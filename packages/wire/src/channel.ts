@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
-import type { Core, Limits, Timer } from '@karere/core';
+import type { Core, Limits, LoginSource, Timer } from '@karere/core';
+import { certificateNameOf } from './client-certificate.ts';
 import { asFramed } from './framed-stream.ts';
 import { type ChannelHandler, type Protocol, WireError } from './protocol.ts';
 import { Reader } from './reader.ts';
@@ -23,6 +24,8 @@ export function loginMsLeft({ handshakeTimeoutMs }: Limits, acceptedAt: number |
 export class Channel {
   /** The peer's address, for logs. */
   readonly peer: string;
+  /** For `Core.authenticate`. */
+  readonly loginSource: LoginSource;
   readonly writer: Writer;
   readonly #stream: Duplex;
   readonly #core: Core;
@@ -44,6 +47,7 @@ export class Channel {
 
   constructor(stream: Duplex, peer: string, protocol: Protocol, core: Core, acceptedAt?: number) {
     this.peer = peer;
+    this.loginSource = { peer, protocol: protocol.name, certificateName: certificateNameOf(stream) };
     this.#stream = stream;
     this.#core = core;
     this.writer = new Writer(stream, { flushed: () => this.#flushed(), drained: () => this.#drained() });

@@ -1,6 +1,7 @@
 export { type Acceptor, ProtocolAcceptor, protocolRoutes } from './acceptor.ts';
 export { ByteCollector } from './byte-collector.ts';
 export { Channel } from './channel.ts';
+export { certificateNameOf } from './client-certificate.ts';
 export { Detector, detectHttp, detectUpgrade, type Route } from './detector.ts';
 export type { FrameKind } from './framed-stream.ts';
 export {
@@ -10,7 +11,13 @@ export {
   WireError,
   type WireErrorCode,
 } from './protocol.ts';
-export { hostAndPort, type Listener, listen, listenTcp, type TcpListenerOptions } from './tcp-listener.ts';
+export {
+  type Listener,
+  listen,
+  listenTcp,
+  peerOf,
+  type TcpListenerOptions,
+} from './tcp-listener.ts';
 export { WebAcceptor, type WebServer } from './web-acceptor.ts';
 export { type WebPolicy, webRefusal } from './web-policy.ts';
 export type { Writer } from './writer.ts';

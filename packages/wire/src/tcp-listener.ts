@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer, isIPv6 } from 'node:net';
+import { type AddressInfo, createServer, isIPv6, type Socket } from 'node:net';
 import { type Core, StartupError } from '@karere/core';
 import { type Acceptor, handOver, ProtocolAcceptor } from './acceptor.ts';
 import type { Protocol } from './protocol.ts';
@@ -20,6 +20,8 @@ export interface TcpListenerOptions {
   /** Closed with the listener, also if that cannot start. */
   readonly acceptor: Acceptor;
   readonly core: Core;
+  /** Sockets past it are closed at once. */
+  readonly connectionsMax?: number | undefined;
 }
 
 /** Sockets beyond the limit on connections, so that a client past it can be told why it is refused. */
@@ -45,16 +47,14 @@ export function listenTcp({
 }
 
 /** Rejects with `StartupError`. */
-export async function listen({ host, port, name, acceptor, core }: TcpListenerOptions): Promise<Listener> {
+export async function listen(options: TcpListenerOptions): Promise<Listener> {
+  const { host, port, name, acceptor, core, connectionsMax = Infinity } = options;
   const server = createServer(
     // Half-open, so that input which came before the peer's FIN is still handled and answered.
     { noDelay: true, allowHalfOpen: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS },
-    (socket) => {
-      const peer = hostAndPort(socket.remoteAddress ?? 'unknown', socket.remotePort ?? 0);
-      handOver(acceptor, socket, peer, performance.now(), core);
-    },
+    (socket) => handOver(acceptor, socket, peerOf(socket), performance.now(), core),
   );
-  server.maxConnections = core.limits.connections + SPARE_SOCKETS;
+  server.maxConnections = Math.min(connectionsMax, core.limits.connections + SPARE_SOCKETS);
   try {
     server.listen({ host, port, backlog: ACCEPT_BACKLOG });
     await once(server, 'listening');
@@ -67,7 +67,10 @@ export async function listen({ host, port, name, acceptor, core }: TcpListenerOp
     });
   }
   server.on('error', (err) => core.log.warn({ err }, 'Could not accept a connection'));
-  server.on('drop', (peer) => core.log.debug({ peer: peer?.remoteAddress }, 'Too many sockets are open'));
+  server.on('drop', (socket) => {
+    const reason = `The listener's limit of ${server.maxConnections} sockets is reached`;
+    core.logRefusal({ peer: peerOf(socket ?? {}), listener: name, reason }, 'connection refused');
+  });
 
   let closed: Promise<void> | undefined;
   return {
@@ -82,6 +85,14 @@ export async function listen({ host, port, name, acceptor, core }: TcpListenerOp
   };
 }
 
-export function hostAndPort(host: string, port: number): string {
+/** As `LoginSource.peer`. */
+export function peerOf({
+  remoteAddress,
+  remotePort,
+}: Partial<Pick<Socket, 'remoteAddress' | 'remotePort'>>): string {
+  return hostAndPort(remoteAddress ?? 'unknown', remotePort ?? 0);
+}
+
+function hostAndPort(host: string, port: number): string {
   return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
 }

@@ -2,7 +2,7 @@ import { DEFAULT_LIMITS, MemoryBudget, silentLog, systemClock } from '@karere/co
 
 export function fakeCore(limits = {}, clock = systemClock) {
   const all = { ...DEFAULT_LIMITS, ...limits };
-  return { limits: all, memory: new MemoryBudget(all.memoryBytes), clock, log: silentLog };
+  return { limits: all, memory: new MemoryBudget(all.memoryBytes), clock, log: silentLog, logRefusal() {} };
 }
 
 export function sized(body) {

@@ -40,15 +40,16 @@ export class Guard {
   async authenticate(credentials: Credentials | undefined, source: LoginSource): Promise<Identity> {
     const { peer, protocol, certificateName } = source;
     const hasPassword = credentials !== undefined && (credentials.user !== '' || credentials.password !== '');
-    let user = certificateName;
+    // A certificate that names no user may only be there to get through TLS.
+    let user = this.directory.groupsOf(certificateName) && certificateName;
     if (user === undefined && hasPassword && this.directory.hasLogins) {
       await this.#checkPassword(credentials, source);
       user = credentials.user;
     }
     if (this.directory.groupsOf(user) === undefined) {
       const reason =
-        user === undefined ? 'A login is needed' : 'The certificate names no user of this broker';
-      throw this.#refuse(source, user, reason);
+        certificateName === undefined ? 'A login is needed' : 'The certificate names no user of this broker';
+      throw this.#refuse(source, user ?? certificateName, reason);
     }
     if (this.directory.hasLogins && !source.isRepeat) this.#log.info({ user, peer, protocol }, 'logged in');
     return { user };

@@ -1,4 +1,4 @@
-import { BrokerError, type Core, type Credentials, type Identity } from '@karere/core';
+import { BrokerError, type BrokerErrorCode, type Core, type Credentials, type Identity } from '@karere/core';
 import type { Channel } from '@karere/wire';
 import { AmqpError, Condition } from '../frames/amqp-error.ts';
 import { encodeSaslFrame } from '../frames/encode-control.ts';
@@ -9,8 +9,11 @@ import { decodeHeader, encodeHeader, ProtocolId } from '../frames/rhea-adapter.t
 const HEADER_BYTES = 8;
 const AMQP_HEADER = encodeHeader(ProtocolId.amqp);
 const SASL_HEADER = encodeHeader(ProtocolId.sasl);
-const MECHANISMS = encodeSaslFrame({ kind: 'sasl-mechanisms', mechanisms: ['PLAIN', 'ANONYMOUS'] });
-const SaslCode = { ok: 0, auth: 1, sys: 2 } as const;
+const SaslCode = { ok: 0, auth: 1, sys: 2, sysTemp: 4 } as const;
+const SASL_CODES: Partial<Record<BrokerErrorCode, number>> = {
+  LOGIN_FAILED: SaslCode.auth,
+  LIMIT_EXCEEDED: SaslCode.sysTemp,
+};
 
 /** The server's side of the protocol headers (2.2) and of SASL (5.3), up to the AMQP header. */
 export class Handshake {
@@ -18,6 +21,7 @@ export class Handshake {
   readonly #core: Core;
   readonly #done: (identity: Identity) => void;
   #expected: 'header' | 'sasl-init' | 'sasl-response' = 'header';
+  #mechanism: string | undefined;
   /** Present once SASL has succeeded. */
   #identity: Identity | undefined;
 
@@ -42,8 +46,8 @@ export class Handshake {
       // The header that we would have taken (2.2).
       this.#channel.writer.write(this.#identity === undefined ? SASL_HEADER : AMQP_HEADER);
     } else {
-      const isRefusal = error instanceof BrokerError && error.code === 'LOGIN_FAILED';
-      this.#reply({ kind: 'sasl-outcome', code: isRefusal ? SaslCode.auth : SaslCode.sys });
+      const code = error instanceof BrokerError ? SASL_CODES[error.code] : undefined;
+      this.#reply({ kind: 'sasl-outcome', code: code ?? SaslCode.sys });
     }
   }
 
@@ -53,7 +57,7 @@ export class Handshake {
       else this.#authenticate(undefined, (identity) => this.#finish(identity));
     } else if (protocolId === ProtocolId.sasl && this.#identity === undefined) {
       this.#channel.writer.write(SASL_HEADER);
-      this.#channel.writer.write(MECHANISMS);
+      this.#reply({ kind: 'sasl-mechanisms', mechanisms: this.#mechanisms() });
       this.#expected = 'sasl-init';
     } else {
       throw new AmqpError(Condition.framingError, 'The protocol header is not that of AMQP 1.0');
@@ -65,17 +69,29 @@ export class Handshake {
     if (frame?.kind !== this.#expected) {
       throw new AmqpError(Condition.illegalState, `A ${this.#expected} was expected`);
     }
-    if (frame.kind === 'sasl-init' && frame.mechanism !== 'PLAIN') {
-      if (frame.mechanism !== 'ANONYMOUS')
-        throw new BrokerError('LOGIN_FAILED', 'The SASL mechanism is unknown');
+    if (frame.kind === 'sasl-init') this.#mechanism = frame.mechanism;
+    const { certificateName } = this.#channel.loginSource;
+    if (this.#mechanism === 'ANONYMOUS') {
       // Its response is only a trace, which must never become a user's name (RFC 4505).
       this.#logIn(undefined);
+    } else if (this.#mechanism === 'EXTERNAL' && certificateName !== undefined) {
+      checkActingAs(frame.response?.toString('utf8') ?? '', certificateName);
+      this.#logIn(undefined);
+    } else if (this.#mechanism !== 'PLAIN') {
+      throw new BrokerError('LOGIN_FAILED', 'The SASL mechanism was not offered');
     } else if (frame.response !== undefined) {
       this.#logIn(readPlain(frame.response));
     } else {
       this.#reply({ kind: 'sasl-challenge', challenge: Buffer.alloc(0) });
       this.#expected = 'sasl-response';
     }
+  }
+
+  /** Only those that can work, the preferred one first, since clients take the best that they know. */
+  #mechanisms(): string[] {
+    const { certificateName } = this.#channel.loginSource;
+    const isNamed = certificateName !== undefined && this.#core.admits(certificateName);
+    return [...(isNamed ? ['EXTERNAL'] : []), 'PLAIN', ...(this.#core.admitsAnonymous ? ['ANONYMOUS'] : [])];
   }
 
   #logIn(credentials: Credentials | undefined): void {
@@ -89,7 +105,7 @@ export class Handshake {
   /** What the client has pipelined waits for the answer, and is dropped by a refusal. */
   #authenticate(credentials: Credentials | undefined, next: (identity: Identity) => void): void {
     this.#channel.pause();
-    this.#core.authenticate(credentials, { peer: this.#channel.peer, protocol: 'amqp' }).then(
+    this.#core.authenticate(credentials, this.#channel.loginSource).then(
       (identity) => {
         this.#channel.guard(() => next(identity));
         this.#channel.resume();
@@ -108,12 +124,16 @@ export class Handshake {
   }
 }
 
-/** RFC 4616. Nobody may act as another user. */
+function checkActingAs(actAs: string, user: string): void {
+  if (actAs !== '' && actAs !== user) throw new BrokerError('LOGIN_FAILED', 'A user cannot act as another');
+}
+
+/** RFC 4616. */
 function readPlain(response: Buffer): Credentials {
   const [actAs, user, password, extra] = response.toString('utf8').split('\0', 4);
   if (user === undefined || password === undefined || extra !== undefined) {
     throw new BrokerError('LOGIN_FAILED', 'The SASL PLAIN response is malformed');
   }
-  if (actAs !== '' && actAs !== user) throw new BrokerError('LOGIN_FAILED', 'A user cannot act as another');
+  checkActingAs(actAs ?? '', user);
   return { user, password };
 }

@@ -1,7 +1,7 @@
 // What every request passes before its route: the web policy, CORS and the login.
 
 import type { Core, Credentials, Identity } from '@karere/core';
-import { type WebPolicy, webRefusal } from '@karere/wire';
+import { certificateNameOf, type WebPolicy, webRefusal } from '@karere/wire';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { HttpError } from '../errors.ts';
 import { Peer } from './peer.ts';
@@ -36,6 +36,7 @@ export function addGate(app: FastifyInstance, core: Core, policy: WebPolicy): vo
     const source = {
       peer: peer.address,
       protocol: 'http',
+      certificateName: certificateNameOf(request.raw.socket),
       isRepeat: peer.login === (headers.authorization ?? ''),
     };
     core.authenticate(basicCredentials(headers.authorization), source).then((identity) => {

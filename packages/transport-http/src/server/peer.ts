@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Connection, Core, Identity } from '@karere/core';
-import { hostAndPort } from '@karere/wire';
+import { peerOf } from '@karere/wire';
 
 const peers = new WeakMap<Socket, Peer>();
 
@@ -28,7 +28,7 @@ export class Peer {
 
   private constructor(socket: Socket) {
     this.#socket = socket;
-    this.address = hostAndPort(socket.remoteAddress ?? 'unknown', socket.remotePort ?? 0);
+    this.address = peerOf(socket);
     socket.on('close', () => this.#leave());
   }
 

@@ -96,7 +96,7 @@ class MqttHandler implements ChannelHandler {
     const { clientId } = login;
     this.#clientId = clientId;
     channel.pause();
-    this.#core.authenticate(login.credentials, { peer: channel.peer, protocol: mqttProtocol.name }).then(
+    this.#core.authenticate(login.credentials, channel.loginSource).then(
       (identity) =>
         channel.guard(() => {
           this.#client = new Client(channel, this.#core, terms, login, identity);

@@ -107,7 +107,7 @@ class StompHandler implements ChannelHandler, ReplyEvents {
     const channel = this.#channel;
     channel.pause();
     this.#core
-      .authenticate(login.credentials, { peer: channel.peer, protocol: 'stomp' })
+      .authenticate(login.credentials, channel.loginSource)
       .then((identity) => {
         if (!channel.isClosed) this.#open(login, identity);
         channel.resume();

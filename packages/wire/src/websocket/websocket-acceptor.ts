@@ -5,6 +5,7 @@ import type { Core, Timer } from '@karere/core';
 import { WebSocketServer } from 'ws';
 import { type Acceptor, handOver, type ProtocolRoute, protocolRoutes } from '../acceptor.ts';
 import { CLOSE_TIMEOUT_MS, loginMsLeft } from '../channel.ts';
+import { certificateNameOf, setCertificateName } from '../client-certificate.ts';
 import { Detector } from '../detector.ts';
 import type { Protocol } from '../protocol.ts';
 import { type WebPolicy, webRefusal } from '../web-policy.ts';
@@ -79,6 +80,7 @@ export class WebSocketAcceptor implements Acceptor {
       this.#webSockets.handleUpgrade(request, socket, head, (webSocket) => {
         const upgrade = this.#forget(socket);
         const stream = new WebSocketStream(webSocket, socket, this.#core);
+        setCertificateName(stream, certificateNameOf(socket));
         const acceptor = this.#routeOf(webSocket.protocol)?.acceptor ?? this.#detector;
         if (upgrade) handOver(acceptor, stream, upgrade.peer, upgrade.acceptedAt, this.#core);
         else stream.destroy();

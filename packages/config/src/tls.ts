@@ -1,0 +1,123 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import type * as z from 'zod';
+import { ValueError } from './errors.ts';
+import { decodeText, readNamedFile } from './files.ts';
+import { parseSecret, readSecret } from './secrets.ts';
+import { choice, refuse, scalar, section, text, uniquelyNamed, verbatim } from './values.ts';
+
+const CLIENT_CERTIFICATES = ['none', 'optional', 'required'] as const;
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]*(?:-----END CERTIFICATE-----)?/g;
+
+/** The contents of the files, which are known to work together. */
+export interface TlsSettings {
+  readonly identity: ({ readonly cert: string; readonly key: string } | { readonly pfx: Buffer }) & {
+    readonly passphrase?: string;
+  };
+  /** Each is one certificate, as PEM. */
+  readonly ca: readonly string[];
+  readonly clientCertificates: (typeof CLIENT_CERTIFICATES)[number];
+}
+
+/** The value is a path, or else the PEM itself, as it may come from a variable. */
+function readPem(value: string): string {
+  const pem = value.includes('-----BEGIN ') ? value : decodeText(readNamedFile(value));
+  return pem.replace(/\r\n?/g, '\n');
+}
+
+function readCertificates(value: string): string[] {
+  const certificates = readPem(value).match(CERTIFICATE);
+  if (!certificates)
+    throw new ValueError('has no certificate as PEM, which starts "-----BEGIN CERTIFICATE-----"');
+  try {
+    return certificates.map((pem) => new X509Certificate(pem).toString());
+  } catch {
+    throw new ValueError('has a damaged certificate');
+  }
+}
+
+function readKey(value: string): string {
+  const pem = readPem(value);
+  if (!pem.includes('PRIVATE KEY-----')) throw new ValueError('has no private key as PEM');
+  return pem;
+}
+
+const keys = {
+  cert: scalar('path or PEM', readCertificates)
+    .optional()
+    .describe("The broker's certificate, followed by any intermediate ones."),
+  key: scalar('path or PEM', readKey).optional().describe('Its private key.'),
+  pfx: scalar('path', readNamedFile).optional().describe('In place of `cert` and `key`: a PKCS#12 file.'),
+  passphrase: verbatim('text', parseSecret).optional().describe('Opens `key` or `pfx`.'),
+  passphraseFile: scalar('path', readSecret)
+    .optional()
+    .describe('In place of `passphrase`: a file that holds it.'),
+  ca: scalar('path or PEM', readCertificates)
+    .optional()
+    .describe('The authorities that sign client certificates. No others are trusted.'),
+  clientCertificates: choice(CLIENT_CERTIFICATES)
+    .prefault('none')
+    .describe('Whether clients are asked for a certificate, and whether they must have one.'),
+};
+
+type Problem = readonly [key: keyof typeof keys, message: string];
+
+function lockedProblem(key: 'key' | 'pfx', passphrase: string | undefined): Problem {
+  return [key, passphrase === undefined ? 'needs a "passphrase"' : 'the passphrase does not open it'];
+}
+
+function keyProblem(cert: string, key: string, passphrase: string | undefined): Problem | undefined {
+  try {
+    if (new X509Certificate(cert).checkPrivateKey(createPrivateKey({ key, passphrase: passphrase ?? '' })))
+      return;
+    return ['key', 'is not the key of the first certificate in "cert"'];
+  } catch {
+    return key.includes('ENCRYPTED') ? lockedProblem('key', passphrase) : ['key', 'is damaged'];
+  }
+}
+
+function identityProblem(identity: TlsSettings['identity']): Problem | undefined {
+  const problem = 'key' in identity && keyProblem(identity.cert, identity.key, identity.passphrase);
+  if (problem) return problem;
+  try {
+    // Loaded here, so that a broker without TLS starts without it.
+    process.getBuiltinModule('node:tls').createSecureContext(identity);
+    return undefined;
+  } catch (cause) {
+    const { message } = cause as Error;
+    if ('key' in identity) return ['cert', `cannot be used: ${message}`];
+    if (/mac verify/i.test(message)) return lockedProblem('pfx', identity.passphrase);
+    if (/unsupported/i.test(message))
+      return ['pfx', 'has an outdated cipher, such as RC2; export it with AES'];
+    return ['pfx', `is not a PKCS#12 file with a certificate and its key (${message})`];
+  }
+}
+
+function toSettings(given: z.output<z.ZodObject<typeof keys>>, context: z.RefinementCtx): TlsSettings {
+  const { cert, key, pfx, ca = [], clientCertificates } = given;
+  if (given.passphrase && given.passphraseFile) {
+    return refuse(context, ['passphraseFile'], 'cannot be given with "passphrase"');
+  }
+  const passphrase = given.passphrase ?? given.passphraseFile;
+  const pair = cert && key && { cert: cert.join(''), key };
+  const files = pfx ? !cert && !key && { pfx } : pair;
+  if (!files) return refuse(context, [], 'needs either "cert" and "key", or "pfx"');
+  if (clientCertificates !== 'none' && ca.length === 0) {
+    return refuse(context, ['clientCertificates'], 'needs "ca", the authorities that sign them');
+  }
+  if (clientCertificates === 'none' && ca.length > 0) {
+    const advice = 'set "clientCertificates", or put the broker\'s own chain in "cert"';
+    return refuse(context, ['ca'], `only checks client certificates; ${advice}`);
+  }
+  const identity = { ...files, ...(passphrase !== undefined && { passphrase }) };
+  const problem = identityProblem(identity);
+  return problem ? refuse(context, [problem[0]], problem[1]) : { identity, ca, clientCertificates };
+}
+
+export const tlsSchema = section(keys).transform(toSettings);
+
+export const tlsProfilesSchema = uniquelyNamed(
+  'profile',
+  section({ name: text, ...keys })
+    .meta({ title: 'profile' })
+    .transform((profile, context) => ({ name: profile.name, settings: toSettings(profile, context) })),
+);
