@@ -151,7 +151,7 @@ test('the replays of many bindings share one page', async () => {
   const client = h.connect();
   for (const text of numbered(300)) client.send(`topic://d.${text}`, text, { retain: 'set' });
   await h.settle();
-  const subscriber = open(h, 'c', { credit: 0, autoAck: true });
+  const subscriber = open(h, 'c', { credit: 0 });
   for (const pattern of ['d.*', 'd.>', '*.*', '>']) subscriber.bind(pattern, { level: 0 });
   await h.settle();
   expect(h.broker.totals().messages).toBe(512);
