@@ -79,12 +79,7 @@ export class EventStream {
   async #write(pieces: Iterable<string>): Promise<void> {
     if (this.#isEnded) return;
     this.#isWriting = true;
-    try {
-      await this.#output.write(pieces);
-    } catch (err) {
-      this.#core.log.error({ err }, 'An event could not be written');
-      this.#response.destroy();
-    }
+    await this.#output.run((output) => output.write(pieces));
     this.#isWriting = false;
     this.#consumer?.wake();
   }

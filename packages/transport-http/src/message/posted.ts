@@ -58,6 +58,7 @@ export function readPosted(
   contentType: string | undefined,
   fieldBytesMax: number,
 ): PostedBody {
+  for (const name in parameters) checkName(name);
   // curl -d calls anything a form, so only what looks like one is taken for one.
   const claimsForm = contentType !== undefined && FORM_TYPE.test(contentType);
   const isForm = claimsForm && FORM_START.test(bytes.toString('latin1', 0, FORM_START_BYTES));
@@ -71,6 +72,11 @@ export function readPosted(
   if (hasBodyParameter) return { body: bodyOf(Buffer.from(String(parameters.body)), true) };
   if (!claimsForm) return { body: typedBody(bytes, contentType), contentType };
   return { body: bodyOf(bytes, true), contentType: isForm ? contentType : guessType(bytes) };
+}
+
+/** The schema would drop this one without a word. */
+function checkName(name: string): void {
+  if (name === '__proto__') throw invalid('__proto__ cannot be the name of a property');
 }
 
 function hasField(form: Buffer, start: string): boolean {
@@ -104,9 +110,10 @@ function readForm(form: Buffer, parameters: Parameters, fieldBytesMax: number): 
     if (field.length === 0) continue;
     const name = percentDecode(field.subarray(0, nameEnd)).toString();
     const value = percentDecode(field.subarray(nameEnd + 1));
-    if (parameters[name] !== undefined || (isBody && body !== undefined)) {
+    if (Object.hasOwn(parameters, name) || (isBody && body !== undefined)) {
       throw invalid(`In the parameters, ${quote(name)}: expected it once`);
     }
+    checkName(name);
     if (isBody) body = value;
     else parameters[name] = value.toString();
   }

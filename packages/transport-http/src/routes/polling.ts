@@ -1,17 +1,20 @@
 // What the routes that receive have in common: their parameters, the wait, and the settlement.
 
-import type { Outcome } from '@karere/core';
+import type { Core, Outcome } from '@karere/core';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import * as z from 'zod';
 import type { Feed, Taken } from '../consume/feed.ts';
 import { isPassing, type Source } from '../consume/feeds.ts';
 import type { Lease } from '../consume/leases.ts';
-import { invalid } from '../errors.ts';
+import { HttpError, invalid } from '../errors.ts';
 import { LEASE_MS_MAX, READ_TIMEOUT_MS_MAX } from '../limits.ts';
 import { DESTINATION_PARAMETERS, destinationOf } from '../message/destination.ts';
 import { Output } from '../server/output.ts';
 import { flag, text, wholeNumber } from '../server/schemas.ts';
 import { type Context, peerOf, synced } from './context.ts';
+
+/** About what a socket's own buffer takes at once. */
+const UNCOUNTED_RESPONSE_BYTES = 64 * 1024;
 
 export const ClientId = text().min(1).max(1024);
 export const LeaseTime = wholeNumber(1, LEASE_MS_MAX);
@@ -101,6 +104,29 @@ function settle(feed: Feed, taken: readonly Taken[], outcome: Outcome): void {
   for (const { delivery } of taken) feed.settle(delivery, outcome);
 }
 
+/** Gives back what is beyond the limit, since other polls may have used up the room during the wait. */
+function grantLease(
+  { leases }: Context,
+  { feed, taken }: Polled,
+  request: PollingRequest,
+): Lease | undefined {
+  if (request.query.lease === undefined || taken.length === 0) return undefined;
+  settle(feed, taken.splice(leases.room), 'released');
+  leases.checkRoom();
+  const deliveries = taken.map(({ delivery }) => delivery);
+  return leases.grant(feed, request.identity, deliveries, request.query.lease);
+}
+
+/** A large response stays in memory for as long as its client takes to read it. Gives the bytes reserved. */
+function reserveMemory({ memory }: Core, { feed, taken }: Polled): number {
+  const bytes = taken.reduce((sum, { message }) => sum + message.payload.length, 0);
+  // Capped, so that a limit which was lowered locks no message in.
+  const reserved = bytes > UNCOUNTED_RESPONSE_BYTES ? Math.min(bytes, memory.limitBytes) : 0;
+  if (memory.reserve(reserved)) return reserved;
+  settle(feed, taken, 'released');
+  throw new HttpError('LIMIT_EXCEEDED', `The broker's ${memory.limitBytes} bytes of memory are in use`);
+}
+
 export async function answerPoll(
   context: Context,
   request: PollingRequest,
@@ -109,30 +135,19 @@ export async function answerPoll(
   respond: Responder,
 ): Promise<void> {
   const { core, leases } = context;
-  const { feed, taken } = await poll(context, request, messagesMax);
-  const leaseMs = request.query.lease;
+  const polled = await poll(context, request, messagesMax);
+  const { feed, taken } = polled;
   if (peerOf(request).isGone) settle(feed, taken.splice(0), 'released');
-  let lease: Lease | undefined;
-  if (leaseMs !== undefined && taken.length > 0) {
-    // Other polls may have used up the room during the wait.
-    settle(feed, taken.splice(leases.room), 'released');
-    leases.checkRoom();
-    lease = leases.grant(
-      feed,
-      request.identity,
-      taken.map(({ delivery }) => delivery),
-      leaseMs,
-    );
-    reply.raw.setHeader('lease', lease.path).setHeader('lease-expires', lease.expiresAt);
-  }
-  reply.hijack();
-  let isWritten = false;
+  const reserved = reserveMemory(core, polled);
   try {
-    isWritten = await respond(taken, lease, new Output(reply.raw, core));
-  } catch (err) {
-    core.log.error({ err }, 'A message could not be written to an HTTP client');
-    reply.raw.destroy();
+    const lease = grantLease(context, polled, request);
+    if (lease !== undefined)
+      reply.raw.setHeader('lease', lease.path).setHeader('lease-expires', lease.expiresAt);
+    reply.hijack();
+    const isWritten = await new Output(reply.raw, core).run((output) => respond(taken, lease, output));
+    if (lease === undefined) settle(feed, taken, isWritten ? 'accepted' : 'failed');
+    else if (!isWritten) leases.settle({ lease }, 'failed');
+  } finally {
+    core.memory.release(reserved);
   }
-  if (lease === undefined) settle(feed, taken, isWritten ? 'accepted' : 'failed');
-  else if (!isWritten) leases.settle({ lease }, 'failed');
 }

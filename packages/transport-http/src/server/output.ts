@@ -2,19 +2,30 @@ import type { ServerResponse } from 'node:http';
 import type { Core } from '@karere/core';
 import { Peer } from './peer.ts';
 
-/** Small pieces are joined up to this many characters, and large bodies are cut to about as many. */
+/** Small pieces are joined up to this many characters. */
 const WRITE_SIZE = 256 * 1024;
 
 /** A response that is written no faster than its client reads, which is dropped if it stops reading. */
 export class Output {
   readonly #response: ServerResponse;
   readonly #peer: Peer;
-  readonly #stallMs: number;
+  readonly #core: Core;
 
-  constructor(response: ServerResponse, { limits }: Core) {
+  constructor(response: ServerResponse, core: Core) {
     this.#response = response;
     this.#peer = Peer.of(response.req.socket);
-    this.#stallMs = limits.idleTimeoutMs;
+    this.#core = core;
+  }
+
+  /** A fault in the task ends only this response, and counts as a client that has gone. */
+  async run(task: (output: Output) => Promise<boolean>): Promise<boolean> {
+    try {
+      return await task(this);
+    } catch (err) {
+      this.#core.log.error({ err }, 'A message could not be written to an HTTP client');
+      this.#response.destroy();
+      return false;
+    }
   }
 
   /** Resolves once there is room for more, or with false if the client has gone. */
@@ -44,7 +55,7 @@ export class Output {
     const response = this.#response;
     const { socket } = response.req;
     // Node renews a socket's timeout while a large write makes progress, and destroys it otherwise.
-    response.setTimeout(this.#stallMs);
+    response.setTimeout(this.#core.limits.idleTimeoutMs);
     return new Promise((resolve) => {
       const unwatch = this.#peer.watch(() => resolve(false));
       // Ahead of Node's own listener, which sets the keep-alive timeout or closes the socket.
