@@ -285,3 +285,17 @@ test('a send to a pattern is refused', async () => {
   client.send('topic://a.*', 'a');
   expect(client.refused).toEqual(['a:INVALID_DESTINATION']);
 });
+
+test.each([undefined, "to = 'you'"])(
+  'more idle consumers than one slice serves come to rest, and all get a turn (selector: %s)',
+  async (selector) => {
+    const h = await Harness.start();
+    const client = h.connect();
+    for (let count = 0; count < 5000; count++) client.consume('q', { selector: "to = 'nobody'" });
+    const last = client.consume('q', { selector });
+    client.send('q', 'm0', { properties: { to: 'you' } });
+    let turns = 0;
+    while (turns < 100 && (await h.clock.turn())) turns++;
+    expect([last.texts, turns < 100]).toEqual([['m0'], true]);
+  },
+);

@@ -26,6 +26,10 @@ export class Dispatcher {
   readonly #sharedCursor = new Cursor();
   /** The readers that may have credit, in the order of their turns. */
   readonly #ready = new Set<Reader>();
+  /** Those that found nothing to take. A run that is cut into slices must not begin with them each time. */
+  readonly #idle = new Set<Reader>();
+  /** There may be something new for the idle ones. */
+  #hasNews = false;
   readonly #task: DeferredTask;
   /** The first position of each batch that is not synced yet. Nothing from there on is delivered. */
   readonly #barriers: number[] = [];
@@ -46,18 +50,22 @@ export class Dispatcher {
   }
 
   schedule(): void {
-    if (this.#ready.size > 0) this.#task.schedule();
+    if (this.#idle.size === 0) return;
+    this.#hasNews = true;
+    this.#task.schedule();
   }
 
   wake(reader: Reader): void {
-    if (this.#ready.has(reader)) return;
-    this.#ready.add(reader);
-    this.#task.schedule();
+    if (this.#ready.has(reader) || this.#idle.has(reader)) return;
+    // Behind the idle ones, which have waited longer.
+    this.#idle.add(reader);
+    this.schedule();
   }
 
   remove(reader: Reader): void {
     this.readers.delete(reader);
     this.#ready.delete(reader);
+    this.#idle.delete(reader);
     // A resting reader may now be the only one.
     if (this.#restAlarm !== undefined) this.schedule();
   }
@@ -85,6 +93,7 @@ export class Dispatcher {
 
   stop(): void {
     this.#ready.clear();
+    this.#idle.clear();
     this.#restAlarm?.cancel();
   }
 
@@ -96,6 +105,7 @@ export class Dispatcher {
     if (this.#runtime.stopping) return;
     this.#steps = 0;
     this.#startedAt = this.#runtime.clock.now();
+    if (this.#hasNews) this.#recallIdle();
     // A reader that has had its turn rejoins at the back, where this loop meets it again.
     for (const reader of this.#ready) {
       if (!reader.recipient.canTake(reader)) {
@@ -104,13 +114,20 @@ export class Dispatcher {
       }
       let turn = this.#serve(reader);
       while (turn === 'delivered' && this.#isAlone(reader)) turn = this.#serve(reader);
+      const next = turn === 'caughtUp' || turn === 'waiting' ? this.#idle : this.#ready;
+      if (this.#ready.delete(reader)) next.add(reader);
       if (turn === 'caughtUp') reader.recipient.caughtUp(reader);
-      else if (turn !== 'waiting' && this.#ready.delete(reader)) this.#ready.add(reader);
       if (turn === 'paused') {
         this.#task.schedule();
         return;
       }
     }
+  }
+
+  #recallIdle(): void {
+    this.#hasNews = false;
+    for (const reader of this.#idle) this.#ready.add(reader);
+    this.#idle.clear();
   }
 
   #isAlone(reader: Reader): boolean {
@@ -183,6 +200,7 @@ export class Dispatcher {
     payloads.load(messageIds, (missing) => {
       cursor.isLoading = false;
       if (missing.includes(messageId)) this.#queue.discardDamaged(reader, lane, position);
+      this.#hasNews = true;
       // Not deferred: the cache may evict these messages as soon as this turn ends.
       this.#run();
     });
