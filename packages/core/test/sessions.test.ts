@@ -257,3 +257,17 @@ test.each(['crash', 'restart'])('wills are sent once after a %s', async (end) =>
   await h.stop();
   expect(h.clock.timers.size).toBe(0);
 });
+
+test('a will and the end of its record are atomic, so a crash cannot send it twice', async () => {
+  const h = await Harness.start();
+  open(h, 'watcher').bind('wills', { level: 2 }).leave();
+  const client = open(h, 'a', { will: will('gone', { level: 2 }) });
+  await h.settle();
+  client.leave();
+  const written = h.store.batches.length;
+  while (h.store.batches.length === written) await h.clock.turn();
+  await h.crash();
+  const watcher = open(h, 'watcher');
+  await h.settle();
+  expect(watcher.texts()).toEqual(['gone']);
+});

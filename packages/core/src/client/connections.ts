@@ -1,5 +1,6 @@
 import type { Completion, ConnectionSink, ConnectOptions, SendRequest } from '../commands.ts';
 import { BrokerError, quote } from '../errors.ts';
+import type { Receipt } from '../flow/outbox.ts';
 import { type Destination, NAME_BYTES_MAX } from '../routing/destination.ts';
 import type { Router } from '../routing/router.ts';
 import type { Runtime } from '../runtime.ts';
@@ -22,8 +23,8 @@ export class Connections implements ConnectionHost {
   constructor(runtime: Runtime, router: Router) {
     this.runtime = runtime;
     this.router = router;
-    this.sessions = new Sessions(runtime, router, (rights, request, done) =>
-      this.#sendAs(rights, request, done),
+    this.sessions = new Sessions(runtime, router, (rights, request, done, receipt) =>
+      this.#sendAs(rights, request, done, receipt),
     );
   }
 
@@ -74,10 +75,10 @@ export class Connections implements ConnectionHost {
     this.sessions.stop();
   }
 
-  #sendAs(rights: Rights, request: SendRequest, done: Completion): void {
+  #sendAs(rights: Rights, request: SendRequest, done: Completion, receipt: Receipt): void {
     const connection = new ClientConnection(this, rights, {}, NO_SINK);
     this.#unfinished.add(connection);
-    connection.send(request, done);
+    connection.send(request, done, receipt);
     connection.close('released');
   }
 

@@ -1,5 +1,6 @@
 import { Alarm } from '../alarm.ts';
 import type { Completion, SendRequest } from '../commands.ts';
+import type { Receipt } from '../flow/outbox.ts';
 import { coreFormat } from '../message/core-format.ts';
 import { DEFAULT_PRIORITY } from '../message/envelope.ts';
 import { Destination } from '../routing/destination.ts';
@@ -19,7 +20,7 @@ export interface WillRecord extends Omit<Will, 'destination' | 'payload'> {
 }
 
 /** Sends on behalf of a client that is gone. */
-export type SendAs = (rights: Rights, request: SendRequest, done: Completion) => void;
+export type SendAs = (rights: Rights, request: SendRequest, done: Completion, receipt: Receipt) => void;
 
 /** A will that is neither sent nor cancelled. It is stored, so that the next start sends what a stop did not. */
 export class PendingWill {
@@ -86,11 +87,14 @@ export class PendingWill {
       writer.deleteRecord(this.#key);
       return;
     }
-    this.#sendAs(rights, request, (error) => {
-      if (error?.code === 'BROKER_STOPPING') return;
-      if (error !== undefined) log.warn({ destination, reason: error.message }, 'a will was refused');
-      writer.deleteRecord(this.#key);
-    });
+    const forget = (): void => writer.deleteRecord(this.#key);
+    const done: Completion = (error) => {
+      if (error === undefined || error.code === 'BROKER_STOPPING') return;
+      log.warn({ destination, reason: error.message }, 'a will was refused');
+      forget();
+    };
+    // The record goes in the batch that stores the message, or a crash between the two would send it again.
+    this.#sendAs(rights, request, done, { isDurable: true, isKept: () => false, keep: forget });
   }
 
   cancel(): void {
