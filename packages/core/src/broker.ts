@@ -165,8 +165,7 @@ export class Broker implements Core {
 
   #endAll(error: BrokerError): void {
     this.#connections.endAll(error);
-    for (const queue of this.#router.queues.all) queue.stop();
-    this.#router.retained.stop();
+    this.#router.stop();
     this.#runtime.guard.stop();
     this.#runtime.losses.report();
   }

@@ -143,3 +143,24 @@ test('the message limit applies to the size that the producer sent', async () =>
   await h.settle();
   expect([client.confirmed, client.refused]).toEqual([['fits'], ['over:MESSAGE_TOO_LARGE']]);
 });
+
+test.each([true, false])(
+  'a subscriber that does not read holds up nobody when the store is full (persistent: %s)',
+  async (durable) => {
+    const h = await Harness.start({ storeBytes: 100_000, limits: { cacheBytes: 20_000 } });
+    const client = h.connect({ withholdsCredit: true });
+    const stalled = client.consume('topic://t', { credit: 0 });
+    const reading = client.consume('topic://t', { autoAck: true });
+    for (const text of numbered(300)) {
+      client.send('topic://t', text, { size: 1000, durable: false });
+      await h.clock.advance(10);
+    }
+    client.send('q', 'other', { size: 1000, durable });
+    await h.clock.advance(1000);
+    expect(reading.texts).toEqual(numbered(300));
+    expect((await h.take('q')).texts).toEqual(['other']);
+    stalled.consumer.setCredit(300);
+    await h.settle();
+    expect(stalled.texts).toEqual(numbered(300).slice(h.broker.totals().dropped));
+  },
+);

@@ -59,6 +59,19 @@ export class PayloadCache {
     return excess <= 0 || this.#options.writer.hasRoom(excess);
   }
 
+  /** Tells the messages that take room in the store, or are about to: all but the newest half of a cache. */
+  burdens(): (messageId: number) => boolean {
+    const oldest = new Set<number>();
+    let excess = this.#volatileBytes - this.#options.bytesMax / 2;
+    for (const [messageId, entry] of this.#entries) {
+      if (excess <= 0) break;
+      if (entry.volatileReferences === 0) continue;
+      oldest.add(messageId);
+      excess -= entry.bytes;
+    }
+    return (messageId) => oldest.has(messageId) || this.#spilled.seek(messageId);
+  }
+
   add(message: Message, storedReferences: number, volatileReferences: number): void {
     const bytes = message.payload.length + ENTRY_OVERHEAD_BYTES;
     this.#entries.set(message.envelope.id, { message, bytes, storedReferences, volatileReferences });

@@ -118,6 +118,14 @@ export class Queue implements Recoverable, Swept {
     return true;
   }
 
+  /** A non-durable subscription drops its oldest message if that is a burden. Says whether it did. */
+  shed(isBurden: (messageId: number) => boolean): boolean {
+    if (!this.#dropsOldest || this.#hasOverflowed || this.waitingCount <= 1) return false;
+    if (!isBurden(this.#oldestWaiting.find(this.backlog.lanes).messageId)) return false;
+    this.#dropOldest();
+    return true;
+  }
+
   /** With `awaitsSync`, the message is not delivered until the open batch is synced. */
   enqueue(reference: NewReference, awaitsSync: boolean): void {
     const position = this.backlog.nextPosition;

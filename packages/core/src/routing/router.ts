@@ -1,5 +1,6 @@
 import { BrokerError, quote } from '../errors.ts';
 import type { Admission, Send } from '../flow/outbox.ts';
+import { Shedder } from '../flow/shedder.ts';
 import type { Message } from '../message/message.ts';
 import { headBytes } from '../message/stored-message.ts';
 import type { NewReference } from '../queue/backlog.ts';
@@ -23,6 +24,7 @@ export class Router {
   readonly temporaries: Temporaries;
   readonly retained: Retained;
   readonly #runtime: Runtime;
+  readonly #shedder: Shedder;
 
   constructor(runtime: Runtime, brokerName: string) {
     this.#runtime = runtime;
@@ -31,6 +33,13 @@ export class Router {
     this.subscriptions = new Subscriptions(runtime, this.queues, this.routes);
     this.temporaries = new Temporaries(runtime, this.queues, brokerName);
     this.retained = new Retained(runtime);
+    this.#shedder = new Shedder(runtime, this.queues.all);
+  }
+
+  stop(): void {
+    for (const queue of this.queues.all) queue.stop();
+    this.retained.stop();
+    this.#shedder.stop();
   }
 
   /** Checks that a destination can be sent to. Gives its queue, unless it is a topic. */
@@ -68,7 +77,10 @@ export class Router {
     if (isStored || volatileCount > 0) {
       const reference = this.#referenceTo(message);
       const storeBytes = reference.bytes + (storedCount + 1) * OPERATION_BYTES;
-      if (!(isStored ? writer.hasRoom(storeBytes) : payloads.hasRoom(reference.bytes))) return storeVacancy;
+      if (!(isStored ? writer.hasRoom(storeBytes) : payloads.hasRoom(reference.bytes))) {
+        if (!writer.isBehind) this.#shedder.shedSoon();
+        return storeVacancy;
+      }
       if (isStored) payloads.store(message);
       payloads.add(message, storedCount, volatileCount);
       if (retain === 'set') this.retained.set(message.envelope.destination, reference, send.level);

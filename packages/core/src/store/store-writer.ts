@@ -49,9 +49,13 @@ export class StoreWriter {
     return this.#inFlight === undefined && this.#open.isEmpty;
   }
 
+  /** Sends wait for the disk's speed, not for its space. */
+  get isBehind(): boolean {
+    return this.#unsyncedBytes >= UNSYNCED_BYTES_MAX;
+  }
+
   hasRoom(bytes: number): boolean {
-    const unsynced = this.#open.bytes + (this.#inFlight?.bytes ?? 0);
-    return unsynced < UNSYNCED_BYTES_MAX && unsynced + bytes <= this.#store.freeBytes;
+    return !this.isBehind && this.#unsyncedBytes + bytes <= this.#store.freeBytes;
   }
 
   add(operation: StoreOperation): void {
@@ -103,6 +107,10 @@ export class StoreWriter {
   /** Nothing more is written or confirmed. */
   halt(): void {
     this.#state = 'halted';
+  }
+
+  get #unsyncedBytes(): number {
+    return this.#open.bytes + (this.#inFlight?.bytes ?? 0);
   }
 
   #startWrite(): void {
