@@ -38,13 +38,16 @@ const PROTOCOLS: Readonly<Record<string, ProtocolKind>> = {
   stomp: { defaultPort: 61613, load: async () => (await import('@karere/transport-stomp')).stompProtocol },
 };
 
+const HTTP_PARTS = ['messages', 'healthz'];
+
 /** Each `load` gets `{ config, options }` and gives a function from the core to a `WebServer`. */
 const WEB_PROTOCOLS: Readonly<Record<string, WebKind>> = {
   http: {
     defaultPort: 8161,
-    async load({ config }) {
+    options: { serve: HTTP_PARTS },
+    async load({ config, options: { serve = HTTP_PARTS } }) {
       const { createHttpServer } = await import('@karere/transport-http');
-      return (core) => createHttpServer(core, { web: config.web, version: VERSION });
+      return (core) => createHttpServer(core, { web: config.web, serve, version: VERSION });
     },
   },
 };

@@ -14,6 +14,8 @@ import { SCHEMA_CONTROLLER } from './schemas.ts';
 
 export interface HttpOptions {
   readonly web: WebPolicy;
+  /** Which of `messages` and `healthz` have routes. By default both. */
+  readonly serve?: readonly string[];
   /** The broker's, for the OpenAPI document. */
   readonly version: string;
 }
@@ -24,7 +26,7 @@ const ROUTED_METHODS = ['GET', 'HEAD', 'POST', 'DELETE'] as const;
 /** A name of 1,024 bytes, percent-encoded. */
 const PATH_PARAMETER_LENGTH_MAX = 3072;
 
-export async function createHttpServer(core: Core, { web, version }: HttpOptions): Promise<WebServer> {
+export async function createHttpServer(core: Core, { web, serve, version }: HttpOptions): Promise<WebServer> {
   const onError = (error: unknown, _request: FastifyRequest, reply: FastifyReply): void =>
     refuse(core, error, reply);
   const app = fastify({
@@ -42,8 +44,9 @@ export async function createHttpServer(core: Core, { web, version }: HttpOptions
   app.removeAllContentTypeParsers();
   addGate(app, core, web);
   addOpenApi(app, version);
-  addHealth(app);
-  app.register(async (scope) => addMessaging(scope, core));
+  const serves = (part: string): boolean => serve?.includes(part) ?? true;
+  if (serves('healthz')) addHealth(app);
+  if (serves('messages')) app.register(async (scope) => addMessaging(scope, core));
   await app.ready();
   // Polls and streams have ended with the broker's connections. Fastify answers 503 from here on.
   return { server: app.server, close: () => app.close() };
