@@ -1,0 +1,95 @@
+// Every transport, and every way to reach it.
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { type BrokerProcess, startBroker } from '../broker-process.ts';
+import { connectAmqp } from './amqp.ts';
+import { connectHttp } from './http.ts';
+import { connectMqtt } from './mqtt.ts';
+import type { Connect, Inbox, Incoming, Peer } from './peer.ts';
+import { connectStomp } from './stomp.ts';
+
+export interface Way {
+  readonly name: string;
+  readonly protocol: string;
+  /** The scheme of the listener. */
+  readonly scheme: string;
+  readonly isWebSocket: boolean;
+  /** It can consume from queues, and has selectors. */
+  readonly hasQueues: boolean;
+  /** A message has more than a body and a delivery mode. */
+  readonly hasHeaders: boolean;
+  readonly connect: Connect;
+}
+
+function own(name: string, protocol: string, connect: Connect, lacks: Partial<Way> = {}): Way {
+  return {
+    name,
+    protocol,
+    scheme: protocol,
+    isWebSocket: false,
+    hasQueues: true,
+    hasHeaders: true,
+    connect,
+    ...lacks,
+  };
+}
+
+/** Each on the listener of its own. */
+export const TRANSPORTS: readonly Way[] = [
+  own('AMQP', 'amqp', connectAmqp),
+  own('MQTT 5', 'mqtt', connectMqtt(5), { hasQueues: false }),
+  own('MQTT 3.1.1', 'mqtt', connectMqtt(4), { hasQueues: false, hasHeaders: false }),
+  own('STOMP', 'stomp', connectStomp),
+  own('HTTP', 'http', connectHttp),
+];
+
+export const WAYS: readonly Way[] = TRANSPORTS.flatMap((way) => {
+  const bare = [way, { ...way, name: `${way.name} on auto`, scheme: 'auto' }];
+  if (way.protocol === 'http') return bare;
+  return [
+    ...bare,
+    { ...way, name: `${way.name} on ws`, scheme: 'ws', isWebSocket: true },
+    { ...way, name: `${way.name} in a WebSocket on auto`, scheme: 'auto', isWebSocket: true },
+  ];
+});
+
+export const SCHEMES = [...new Set(WAYS.map(({ scheme }) => scheme))];
+
+export const freePorts = (schemes: string[] = SCHEMES): string[] =>
+  schemes.map((scheme) => `${scheme}://127.0.0.1:0`);
+
+/** A peer that is dropped when the test ends. */
+export async function enter(broker: Pick<BrokerProcess, 'port'>, way: Way, clientId?: string): Promise<Peer> {
+  const peer = await way.connect({ port: broker.port(way.scheme), isWebSocket: way.isWebSocket }, clientId);
+  onTestFinished(() => peer.drop());
+  return peer;
+}
+
+/** One broker with every listener, for all the tests of a file. */
+export function sharedListeners(config: object = {}): () => BrokerProcess {
+  let broker: BrokerProcess;
+  beforeAll(async () => {
+    broker = await startBroker({ config, listen: freePorts() });
+  });
+  afterAll(() => broker?.dispose());
+  return () => broker;
+}
+
+/** Takes and acknowledges. */
+export async function consume(inbox: Inbox, count: number): Promise<Incoming[]> {
+  const messages: Incoming[] = [];
+  while (messages.length < count) {
+    const message = await inbox.next();
+    await message.ack();
+    messages.push(message);
+  }
+  return messages;
+}
+
+export async function consumeTexts(inbox: Inbox, count: number): Promise<string[]> {
+  return (await consume(inbox, count)).map(({ body }) => body.toString());
+}
+
+let names = 0;
+
+/** A name that no other test of the file uses. */
+export const freshName = (): string => `n${names++}`;
