@@ -1,6 +1,8 @@
-import type { Client, Endpoint, Producer, Scenario } from './driver.ts';
+import type { BodyVisitor, Client, Endpoint, Producer, Scenario } from './driver.ts';
 
 const STALL_MS = 60_000;
+/** Where deliveries stand in for confirmations, they do so this many times in a window. */
+const CONFIRMATIONS_PER_WINDOW = 4;
 
 interface Source {
   producer?: Producer;
@@ -18,6 +20,7 @@ export class Load {
   readonly #scenario: Scenario;
   readonly #sources: Source[];
   readonly #clients: Client[] = [];
+  readonly #subscribers: number;
   #sendLimit = 0;
   #failure: Error | undefined;
   #onProgress = (): void => {};
@@ -28,6 +31,7 @@ export class Load {
   constructor(scenario: Scenario) {
     const { producers, inFlight } = scenario;
     this.#scenario = scenario;
+    this.#subscribers = scenario.subscribers ?? 1;
     this.#sources = Array.from({ length: producers }, (_, index) => ({
       window: Math.floor((inFlight + index) / producers),
       sent: 0,
@@ -38,12 +42,7 @@ export class Load {
 
   async connectProducers(endpoint: Endpoint): Promise<void> {
     for (const [index, source] of this.#sources.entries()) {
-      const progressed = (confirmed: number): void => {
-        source.confirmed += confirmed;
-        this.confirmed += confirmed;
-        this.#pump(source, index);
-        this.#onProgress();
-      };
+      const progressed = (confirmed: number): void => this.#confirm(source, index, confirmed);
       const events = { progressed, failed: this.#fail };
       source.producer = await this.#scenario.driver.connectProducer(endpoint, this.#scenario, events);
       this.#clients.push(source.producer);
@@ -51,8 +50,10 @@ export class Load {
   }
 
   async connectConsumer(endpoint: Endpoint): Promise<void> {
-    const events = { received: this.#receive, failed: this.#fail };
-    this.#clients.push(await this.#scenario.driver.connectConsumer(endpoint, this.#scenario, events));
+    for (let count = 0; count < this.#subscribers; count++) {
+      const events = { received: this.#receiver(), failed: this.#fail };
+      this.#clients.push(await this.#scenario.driver.connectConsumer(endpoint, this.#scenario, events));
+    }
   }
 
   /** Sends until this many have been sent in all, and waits for their confirmations. */
@@ -71,7 +72,7 @@ export class Load {
   }
 
   allReceived(): Promise<void> {
-    return this.#until(() => this.received === this.sent);
+    return this.#until(() => this.received === this.sent * this.#subscribers);
   }
 
   async disconnect(): Promise<void> {
@@ -93,19 +94,37 @@ export class Load {
     });
   }
 
-  readonly #receive = (bytes: Buffer, offset: number): void => {
-    const index = bytes.readUInt32BE(offset);
-    const sequence = bytes.readUInt32BE(offset + 4);
-    const source = this.#sources[index];
-    if (source?.received !== sequence) {
-      this.#fail(
-        new Error(`Message ${sequence} of producer ${index} came where ${source?.received} was due`),
-      );
-      return;
+  #confirm(source: Source, index: number, count: number): void {
+    source.confirmed += count;
+    this.confirmed += count;
+    this.#pump(source, index);
+    this.#onProgress();
+  }
+
+  #receiver(): BodyVisitor {
+    const due = this.#sources.map(() => 0);
+    return (bytes, offset) => {
+      const index = bytes.readUInt32BE(offset);
+      const sequence = bytes.readUInt32BE(offset + 4);
+      const source = this.#sources[index];
+      if (source === undefined || due[index] !== sequence) {
+        this.#fail(new Error(`Message ${sequence} of producer ${index} came where ${due[index]} was due`));
+        return;
+      }
+      due[index]++;
+      source.received++;
+      if (++this.received === this.sent * this.#subscribers) this.#onProgress();
+      if (this.#scenario.isConfirmedByDelivery) this.#confirmDelivered(source, index);
+    };
+  }
+
+  #confirmDelivered(source: Source, index: number): void {
+    const delivered = Math.floor(source.received / this.#subscribers);
+    const count = delivered - source.confirmed;
+    if (delivered === source.sent || count * CONFIRMATIONS_PER_WINDOW >= source.window) {
+      this.#confirm(source, index, count);
     }
-    source.received++;
-    if (++this.received === this.sent) this.#onProgress();
-  };
+  }
 
   readonly #fail = (error: Error): void => {
     this.#failure ??= error;

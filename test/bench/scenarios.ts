@@ -1,7 +1,10 @@
 import type { Scenario } from './driver.ts';
 import { amqp } from './drivers/amqp.ts';
+import { mqtt } from './drivers/mqtt.ts';
 
 const AMQP = { driver: amqp, bodyBytes: 1024, producers: 1, inFlight: 1000 };
+const MQTT = { driver: mqtt, bodyBytes: 64, producers: 1, inFlight: 1000 };
+const QOS_0 = { ...MQTT, durable: false, isConfirmedByDelivery: true };
 
 export const SCENARIOS: readonly Scenario[] = [
   { ...AMQP, name: 'amqp-durable', durable: true, target: 25_000 },
@@ -9,6 +12,9 @@ export const SCENARIOS: readonly Scenario[] = [
   { ...AMQP, name: 'amqp-durable-serial', durable: true, inFlight: 1 },
   { ...AMQP, name: 'amqp-transient', durable: false },
   { ...AMQP, name: 'amqp-transient-16', durable: false, producers: 16 },
+  { ...QOS_0, name: 'mqtt-qos0', target: 170_000 },
+  { ...QOS_0, name: 'mqtt-qos0-to-50', subscribers: 50, target: 800_000 },
+  { ...MQTT, name: 'mqtt-qos1-stored', durable: true, target: 60_000 },
 ];
 
 /** Fills a queue that has no consumer. */

@@ -1,10 +1,13 @@
 import { execFile } from 'node:child_process';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { type BrokerOptions, type BrokerProcess, startBroker } from '../support/broker-process.ts';
 
 /** Only ends a hang. */
 const SUITE_TIMEOUT_MS = 600_000;
 const PINO_ERROR_LEVEL = 50;
+/** Debian installs its Python packages for its own interpreter, which need not be first on the PATH. */
+const PYTHON = process.env.INTEROP_PYTHON ?? '/usr/bin/python3';
 
 /** One case of a suite that is written in another language. Being skipped counts as a failure. */
 export interface CaseResult {
@@ -28,6 +31,14 @@ export function runTool(program: string, args: string[], env: Record<string, str
       else resolve({ stdout, failure: `${error.signal ?? ''} ${error.message}\n${stdout}` });
     });
   });
+}
+
+/** Runs the unittest cases in a folder beside this file. */
+export async function runPythonSuite(folder: string, env: Record<string, string>): Promise<CaseResult[]> {
+  const args = ['report.py', folder].map((name) => join(import.meta.dirname, name));
+  const { stdout, failure } = await runTool(PYTHON, args, env);
+  if (failure) throw new Error(failure);
+  return JSON.parse(stdout);
 }
 
 /** Lends a broker to `use`, and declares a test that it came through unharmed. */

@@ -35,6 +35,7 @@ export async function run([program = '', ...args]: string[], options: SpawnOptio
 }
 
 export function runExample(url: string, file: string, ...args: string[]): Promise<Result> {
-  const env = { ...process.env, AMQP_URL: url };
+  // Such as AMQP_URL.
+  const env = { ...process.env, [`${url.split(':')[0]?.toUpperCase()}_URL`]: url };
   return run([process.execPath, join(ROOT, 'examples', file), ...args], { env });
 }

@@ -1,9 +1,8 @@
-"""Runs the suite and prints a JSON list that gives each case's name and its failure, if any."""
+"""Runs a folder's suite and prints a JSON list of each case's name and its failure, if any."""
 
 import json
 import sys
 import unittest
-from pathlib import Path
 
 
 def cases(suite):
@@ -26,5 +25,5 @@ def run(case):
 
 
 if __name__ == "__main__":
-    suite = unittest.defaultTestLoader.discover(str(Path(__file__).parent))
+    suite = unittest.defaultTestLoader.discover(sys.argv[1])
     json.dump([run(case) for case in cases(suite)], sys.stdout)
