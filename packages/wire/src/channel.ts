@@ -68,10 +68,7 @@ export class Channel {
       this.#read(undefined);
     });
     stream.on('error', (error) => core.log.debug({ peer, reason: error.message }, 'Socket failed'));
-    stream.on('close', () => {
-      this.close();
-      this.#closeTimer?.cancel();
-    });
+    stream.on('close', () => this.#lost());
     stream.resume();
   }
 
@@ -138,8 +135,27 @@ export class Channel {
     this.#heartbeatTimer?.cancel();
     this.writer.end();
     this.#stream.resume();
-    this.#closeTimer = this.#core.clock.setTimer(CLOSE_TIMEOUT_MS, () => this.#stream.destroy());
+    this.#closeTimer?.cancel();
+    if (!this.#stream.closed) {
+      this.#closeTimer = this.#core.clock.setTimer(CLOSE_TIMEOUT_MS, () => this.#stream.destroy());
+    }
     process.nextTick(() => this.#release());
+  }
+
+  /** Input that a reset overtook is still handled, if the pause that it waits behind ends soon. */
+  #lost(): void {
+    this.#closeTimer?.cancel();
+    if (this.#isClosed) return;
+    this.writer.end();
+    if (this.#isOverrun) this.resume();
+    this.#isOverrun = false;
+    // A paused stream has read ahead.
+    this.#stream.pause();
+    const unread: Buffer | null = this.#stream.read();
+    if (unread !== null) this.#read(unread);
+    this.#hasInputEnded = true;
+    this.#read(undefined);
+    if (!this.#isClosed) this.#closeTimer = this.#core.clock.setTimer(CLOSE_TIMEOUT_MS, () => this.close());
   }
 
   #release(): void {

@@ -176,3 +176,29 @@ describe('timers', () => {
     expect([stream.destroyed, seen.closed, clock.timers.size]).toEqual([true, 1, 0]);
   });
 });
+
+describe('a reset', () => {
+  async function resetWhilePaused() {
+    const setup = startChannel((text, channel) => text === 'wait' && channel.pause());
+    await setup.feed(Buffer.concat([sized('wait'), sized('held')]), sized('read ahead'));
+    setup.stream.destroy(new Error('reset'));
+    await setup.feed();
+    return setup;
+  }
+
+  test('loses no input that was read, and takes no more deliveries', async () => {
+    const { channel, writer, clock, seen, feed } = await resetWhilePaused();
+    expect(writer.isWritable()).toBe(false);
+    channel.resume();
+    await feed();
+    expect(seen).toMatchObject({ frames: ['wait', 'held', 'read ahead'], closed: 1 });
+    expect(clock.timers.size).toBe(0);
+  });
+
+  test('closes a channel that stays paused after two seconds', async () => {
+    const { clock, core, seen } = await resetWhilePaused();
+    await clock.advance(2000);
+    expect(seen).toMatchObject({ frames: ['wait'], closed: 1 });
+    expect(core.memory.usedBytes).toBe(0);
+  });
+});
