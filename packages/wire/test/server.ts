@@ -8,13 +8,13 @@ export async function startWireServer({ protocol, ...options }) {
   const errors = [];
   const log = { ...silentLog, error: (fields) => errors.push(fields.err) };
   const store = new ControlledStore(new MemoryStore(), {});
-  const core = await Broker.open({ store, formats: [], log, ...options });
+  const onClock = (promise) => options.clock?.run?.(promise) ?? promise;
+  const core = await onClock(Broker.open({ store, formats: [], log, ...options }));
   const listener = await listenTcp({ host: '127.0.0.1', port: 0, protocol, core });
   onTestFinished(async () => {
     store.holdWrites();
     store.releaseWrites();
-    const stopped = core.stop();
-    await (options.clock?.run?.(stopped) ?? stopped);
+    await onClock(core.stop());
     await listener.close();
     expect(errors).toEqual([]);
     expect(core.memory.usedBytes).toBe(0);
