@@ -20,6 +20,8 @@ export const COMMANDS = [
 ] as const;
 export type Command = (typeof COMMANDS)[number];
 
+const ID_LENGTH_MAX = 2048;
+
 export const NO_BODY: Buffer = Buffer.alloc(0);
 
 /** A client's mistake. The message is fit to send to it. */
@@ -60,6 +62,13 @@ export class Frame {
     const value = this.get(name);
     if (value === undefined) throw new StompError(`${this.command} needs the header "${name}"`);
     return value;
+  }
+
+  /** For the id of a subscription or transaction, which the broker keeps. */
+  requireId(name: string): string {
+    const id = this.require(name);
+    if (id.length > ID_LENGTH_MAX) throw badHeader(name, `at most ${ID_LENGTH_MAX} characters`, id);
+    return id;
   }
 
   flag(name: string, absent = false): boolean {

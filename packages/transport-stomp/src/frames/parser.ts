@@ -7,6 +7,8 @@ import { COMMANDS, type Command, Frame, StompError, type Version } from './frame
 export const HEAD_BYTES_MAX = 64 * 1024;
 export const HEADERS_MAX = 1000;
 const COMMAND_LINE_BYTES_MAX = 'UNSUBSCRIBE\r\n'.length;
+/** A slice keeps its whole string alive, so the parts of a longer head are copied. */
+const SHARED_HEAD_MAX = 1024;
 
 const NUL = 0;
 const LF = 10;
@@ -69,7 +71,8 @@ export class Parser {
       throw new StompError('A header is not valid UTF-8');
     }
     const head = input.toString(this.#isAscii ? 'latin1' : 'utf8', offset, headEnd);
-    const frame = new Frame(this.#command, this.#splitHeaders(head));
+    const headers = this.#splitHeaders(head);
+    const frame = new Frame(this.#command, head.length > SHARED_HEAD_MAX ? headers.map(copyOf) : headers);
     this.current = frame;
     this.#bodyStart = this.#scanned;
     this.#bodyBytes = frame.integer('content-length', 0) ?? UNKNOWN;
@@ -129,7 +132,9 @@ export class Parser {
       const end = dropsCr && head.charCodeAt(next - 2) === CR ? next - 2 : next - 1;
       const colon = head.indexOf(':', start);
       if (colon <= start || colon >= end) {
-        throw new StompError(`The header line ${quote(head.slice(start, end))} is not "name:value"`);
+        // The error is logged, and a line of a login may hold a password.
+        const line = isLogin ? `of ${command}` : quote(head.slice(start, end));
+        throw new StompError(`A header line ${line} is not "name:value"`);
       }
       if (headers.length === 2 * HEADERS_MAX) {
         throw new StompError(`A frame has more headers than the limit of ${HEADERS_MAX}`);
@@ -157,6 +162,10 @@ export class Parser {
     if (bytes <= this.#bodyBytesMax) return;
     throw new StompError(`The body is larger than the limit of ${this.#bodyBytesMax} bytes`);
   }
+}
+
+function copyOf(text: string): string {
+  return Buffer.from(text).toString();
 }
 
 function spells(input: Buffer, offset: number, word: string): boolean {

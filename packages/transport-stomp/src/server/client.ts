@@ -68,7 +68,7 @@ export class Client implements SubscriptionHost {
         this.#settle(frame);
         break;
       case 'BEGIN':
-        this.#begin(frame.require('transaction'));
+        this.#begin(frame.requireId('transaction'));
         break;
       case 'ABORT':
         this.#endTransaction(frame).rollback();

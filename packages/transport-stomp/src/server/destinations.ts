@@ -8,6 +8,7 @@ const PREFIXES: Readonly<Record<DestinationKind, string>> = {
 };
 const KINDS = Object.keys(PREFIXES) as DestinationKind[];
 const CACHED_MAX = 256;
+const CACHED_LENGTH_MAX = 1024;
 
 /** One connection's spelling of destinations, with its private names for temporary ones. */
 export class Destinations {
@@ -25,28 +26,35 @@ export class Destinations {
   parse(header: string): Destination {
     let destination = this.#cache.get(header);
     if (destination === undefined) {
-      // The header is a slice, which would keep all its frame's headers alive.
-      const address = Buffer.from(header).toString();
-      destination = this.#resolve(address.trim());
+      const address = header.trim();
+      destination = address.includes(',') ? this.#resolveList(address) : this.#resolve(address, 'queue');
       if (this.#cache.size === CACHED_MAX) this.#cache.clear();
-      this.#cache.set(address, destination);
+      if (header.length <= CACHED_LENGTH_MAX) this.#cache.set(header, destination);
     }
     return destination;
   }
 
   spell(destination: Destination): string {
+    if (destination.isList) return destination.members.map((member) => this.spell(member)).join();
     const alias = destination.isTemporary ? this.#aliases.get(destination.uri) : undefined;
     return alias ?? PREFIXES[destination.kind] + destination.name;
   }
 
-  #resolve(address: string): Destination {
+  /** In a list such as `/queue/a,b,/topic/c`, a bare name is of the first one's kind. */
+  #resolveList(address: string): Destination {
+    const [first = '', ...others] = address.split(',').map((part) => part.trim());
+    const head = this.#resolve(first, 'queue');
+    return Destination.list([head, ...others.map((other) => this.#resolve(other, head.kind))]);
+  }
+
+  #resolve(address: string, bareKind: DestinationKind): Destination {
     for (const kind of KINDS) {
       const prefix = PREFIXES[kind];
       if (address.startsWith(prefix)) return new Destination(kind, address.slice(prefix.length));
     }
     if (address.startsWith('/temp-queue/')) return this.#temporary('temp-queue', address);
     if (address.startsWith('/temp-topic/')) return this.#temporary('temp-topic', address);
-    return Destination.parse(address);
+    return Destination.parse(address, bareKind);
   }
 
   #temporary(kind: 'temp-queue' | 'temp-topic', alias: string): Destination {

@@ -79,6 +79,7 @@ export function toSendRequest(
       properties: propertiesOf(frame),
       body: bodyOf(frame),
     }),
+    producerBytes: frame.body.length,
     transaction,
   };
 }

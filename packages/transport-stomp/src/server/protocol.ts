@@ -127,11 +127,11 @@ class StompHandler implements ChannelHandler, ReplyEvents {
       },
     );
     this.#client = new Client({ core, channel, connection, output, replies: this.#replies, version });
+    const lines = `version:${version}\nserver:Karere\nsession:${randomUUID()}\nheart-beat:${sendMs},${receiveMs}\n`;
+    // As in ActiveMQ, it doubles as the receipt. Like CONNECT it has no escapes.
+    output.write(`CONNECTED\n${lines}${output.line('receipt-id', receiptId)}\n`);
     this.#parser.version = version;
     output.escaping = ESCAPINGS[version];
-    const lines = `version:${version}\nserver:Karere\nsession:${randomUUID()}\nheart-beat:${sendMs},${receiveMs}\n`;
-    output.write(`CONNECTED\n${lines}\n`);
-    if (receiptId !== undefined) this.receipt(receiptId);
     channel.establish(HEAD_BYTES_MAX + core.limits.messageBytes + 1, receiveMs * HEARTBEAT_MARGIN);
     if (sendMs > 0) channel.sendHeartbeats(sendMs / HEARTBEAT_MARGIN, HEARTBEAT);
     core.log.debug({ peer: channel.peer, clientId, user: identity.user }, 'A STOMP client connected');

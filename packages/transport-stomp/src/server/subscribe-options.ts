@@ -19,7 +19,7 @@ export interface SubscribeOptions {
 
 export function readSubscribe(frame: Frame, version: Version, destinations: Destinations): SubscribeOptions {
   const address = frame.require('destination');
-  const id = version === '1.0' ? frame.get('id') : frame.require('id');
+  const id = version === '1.0' && frame.get('id') === undefined ? undefined : frame.requireId('id');
   const stated = frame.get('ack') ?? 'auto';
   const ack = ACK_MODES.find((mode) => mode === stated);
   if (ack === undefined) throw badHeader('ack', 'auto, client or client-individual', stated);

@@ -70,9 +70,8 @@ export class Subscription implements ConsumerSink {
   deliver(delivery: Delivery, message: Message): void {
     const { output, destinations, unacked } = this.#host;
     const messageId = messageIdOf(message.content, message.envelope);
-    let lines = this.destination.isPattern
-      ? this.#lineFor(message.envelope.destination)
-      : this.#destinationLine;
+    const { isPattern, isList } = this.destination;
+    let lines = isPattern || isList ? this.#lineFor(message.envelope.destination) : this.#destinationLine;
     lines += this.#subscriptionLine + output.line('message-id', messageId);
     if (this.#options.ack !== 'auto') {
       const key = unacked.keyFor(output.asEchoed(messageId));

@@ -76,8 +76,8 @@ export class Unacked {
     const key = frame.require(this.usesAckIds ? 'id' : 'message-id');
     const twins = this.#byKey.get(key);
     const id = this.usesAckIds ? undefined : frame.get('subscription');
-    const matches = id === undefined ? twins : twins?.filter(({ subscription }) => subscription.id === id);
-    const found = matches?.find(({ isStale }) => !isStale) ?? matches?.[0];
+    const matches = ({ subscription }: Pending): boolean => id === undefined || subscription.id === id;
+    const found = twins?.find((twin) => !twin.isStale && matches(twin)) ?? twins?.find(matches);
     if (found !== undefined || this.#mayHaveGiven(key)) return found;
     const header = this.usesAckIds ? 'ack' : 'message-id';
     const where = id === undefined ? 'this connection' : `the subscription ${quote(id)}`;
