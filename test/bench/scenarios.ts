@@ -1,5 +1,6 @@
 import type { Scenario } from './driver.ts';
 import { amqp } from './drivers/amqp.ts';
+import { http, httpBatches } from './drivers/http.ts';
 import { mqtt } from './drivers/mqtt.ts';
 
 const AMQP = { driver: amqp, bodyBytes: 1024, producers: 1, inFlight: 1000 };
@@ -15,6 +16,8 @@ export const SCENARIOS: readonly Scenario[] = [
   { ...QOS_0, name: 'mqtt-qos0', target: 170_000 },
   { ...QOS_0, name: 'mqtt-qos0-to-50', subscribers: 50, target: 800_000 },
   { ...MQTT, name: 'mqtt-qos1-stored', durable: true, target: 60_000 },
+  { name: 'http-durable', driver: http, durable: true, bodyBytes: 1024, producers: 64, inFlight: 64 },
+  { name: 'http-batches', driver: httpBatches, durable: true, bodyBytes: 1024, producers: 4, inFlight: 1000 },
 ];
 
 /** Fills a queue that has no consumer. */
