@@ -6,14 +6,16 @@ import {
   type DestinationKind,
   type Value,
 } from '@karere/core';
-import type { AmqpValue, Reader } from '../codec/reader.ts';
+import { type AmqpValue, Reader } from '../codec/reader.ts';
 import { Annotation, KINDS, readJmsCode, readScalar } from './annotations.ts';
 import { readBody } from './body.ts';
+import { Decoded } from './decoded.ts';
 import { correlationIdText, messageIdText } from './ids.ts';
 import { forEachSection, isBody, PropertiesField, Section } from './sections.ts';
 import { toEntries } from './values.ts';
 
 const NO_PROPERTIES: ReadonlyMap<string, Value> = new Map();
+const KEPT_PROPERTIES_MAX = 32;
 
 /** The content of a message that `inspectMessage` has passed. A field of a wrong type counts as absent. */
 export class AmqpContent implements Content {
@@ -23,21 +25,22 @@ export class AmqpContent implements Content {
   type: string | undefined;
   contentType: string | undefined;
   groupSequence: number | undefined;
-  properties = NO_PROPERTIES;
   readonly #payload: Buffer;
   #replyToKind: DestinationKind | undefined;
   #messageType = -1;
   #isEncoded = false;
   #bodyStart = 0;
   #bodyEnd = 0;
-  #body: Body | undefined;
+  #propertiesStart = 0;
+  readonly #properties = new Decoded<ReadonlyMap<string, Value>>();
+  readonly #body = new Decoded<Body>();
 
   constructor(payload: Buffer) {
     this.#payload = payload;
     forEachSection(payload, (section, reader, start, end) => {
       if (section === Section.messageAnnotations) this.#readAnnotations(reader);
       else if (section === Section.properties) this.#readProperties(reader);
-      else if (section === Section.applicationProperties) this.properties = toEntries(readItems(reader));
+      else if (section === Section.applicationProperties) this.#propertiesStart = reader.offset;
       else if (isBody(section)) {
         if (this.#bodyEnd === 0) this.#bodyStart = start;
         this.#bodyEnd = end;
@@ -45,13 +48,28 @@ export class AmqpContent implements Content {
     });
   }
 
+  get properties(): ReadonlyMap<string, Value> {
+    return this.#propertiesStart === 0 ? NO_PROPERTIES : (this.#properties.get() ?? this.#decodeProperties());
+  }
+
   get body(): Body {
-    this.#body ??= readBody(this.#payload.subarray(this.#bodyStart, this.#bodyEnd), {
+    return this.#body.get() ?? this.#decodeBody();
+  }
+
+  #decodeProperties(): ReadonlyMap<string, Value> {
+    const properties = toEntries(readItems(new Reader(this.#payload, this.#propertiesStart)));
+    let isBulky = properties.size > KEPT_PROPERTIES_MAX;
+    for (const value of properties.values()) isBulky ||= isNested(value);
+    return this.#properties.keep(properties, isBulky);
+  }
+
+  #decodeBody(): Body {
+    const body = readBody(this.#payload.subarray(this.#bodyStart, this.#bodyEnd), {
       contentType: this.contentType,
       isEncoded: this.#isEncoded,
       messageType: this.#messageType,
     });
-    return this.#body;
+    return this.#body.keep(body, body.kind === 'map' || body.kind === 'stream');
   }
 
   #readAnnotations(reader: Reader): void {
@@ -99,6 +117,11 @@ export class AmqpContent implements Content {
       }
     }
   }
+}
+
+function isNested(value: Value): boolean {
+  if (value === null || typeof value !== 'object' || Buffer.isBuffer(value)) return false;
+  return value.type === 'list' || value.type === 'map';
 }
 
 function readItems(reader: Reader): AmqpValue[] {
