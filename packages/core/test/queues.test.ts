@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Destination } from '../src/index.ts';
 import { errorCodeOf, Harness, numbered } from './support/harness.ts';
 
 test('a persistent message is neither confirmed nor delivered before it is synced', async () => {
@@ -299,3 +300,18 @@ test.each([undefined, "to = 'you'"])(
     expect([last.texts, turns < 100]).toEqual([['m0'], true]);
   },
 );
+
+test('deleting a temporary queue costs nothing for each consumer of other destinations', async () => {
+  const h = await Harness.start();
+  const client = h.connect();
+  let looks = 0;
+  const destination = new Proxy(new Destination('queue', 'other'), {
+    get: (target, key) => ++looks && target[key],
+  });
+  client.consume('other', { destination });
+  const temporary = client.connection.createTemporary('temp-queue');
+  const consumer = client.consume(temporary.uri);
+  looks = 0;
+  client.connection.deleteTemporary(temporary);
+  expect([consumer.closedBy, looks]).toEqual(['DESTINATION_DELETED', 0]);
+});

@@ -51,6 +51,8 @@ export class ClientConnection implements Connection, Subscriber {
   readonly #outbox: Outbox;
   readonly #sender: Sender;
   readonly #consumers = new Map<QueueConsumer, Feeds>();
+  /** By each destination that they name. A connection's thousands of temporary queues can end in one turn. */
+  readonly #consumersByUri = new Map<string, Set<QueueConsumer>>();
   readonly #transactions = new Set<LocalTransaction>();
   readonly #temporaries = new Set<Temporary>();
   #session: Attachment | undefined;
@@ -106,7 +108,7 @@ export class ClientConnection implements Connection, Subscriber {
       // A subscription's selector is applied as messages are routed, so its consumers need none.
       selector: request.destination.isTopic ? undefined : selector,
       onClose: () => {
-        this.#consumers.delete(consumer);
+        this.#forget(consumer);
         feeds.close();
       },
     });
@@ -117,6 +119,8 @@ export class ClientConnection implements Connection, Subscriber {
       throw error;
     }
     this.#consumers.set(consumer, feeds);
+    for (const { uri } of request.destination.members)
+      this.#consumersByUri.set(uri, (this.#consumersByUri.get(uri) ?? new Set()).add(consumer));
     return consumer;
   }
 
@@ -215,8 +219,7 @@ export class ClientConnection implements Connection, Subscriber {
   }
 
   endConsumersOf({ uri }: Destination): void {
-    for (const consumer of this.#consumers.keys()) {
-      if (!consumer.destination.members.some((member) => member.uri === uri)) continue;
+    for (const consumer of this.#consumersByUri.get(uri) ?? []) {
       consumer.end(new BrokerError('DESTINATION_DELETED', `${quote(uri)} was deleted`), 'interrupted');
     }
   }
@@ -237,6 +240,14 @@ export class ClientConnection implements Connection, Subscriber {
 
   withdrawWaitingSends(): void {
     this.#outbox.refuseAll('CONNECTION_CLOSED', 'and the client has left');
+  }
+
+  #forget(consumer: QueueConsumer): void {
+    this.#consumers.delete(consumer);
+    for (const { uri } of consumer.destination.members) {
+      const consumers = this.#consumersByUri.get(uri);
+      if (consumers?.delete(consumer) && consumers.size === 0) this.#consumersByUri.delete(uri);
+    }
   }
 
   #selectorOf({ selector, convertStrings }: SubscribeRequest): Selector | undefined {
