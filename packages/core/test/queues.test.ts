@@ -315,3 +315,19 @@ test('deleting a temporary queue costs nothing for each consumer of other destin
   client.connection.deleteTemporary(temporary);
   expect([consumer.closedBy, looks]).toEqual(['DESTINATION_DELETED', 0]);
 });
+
+test("the queues that one connection's wildcards match are limited, now and as they appear", async () => {
+  const h = await Harness.start({ limits: { destinations: 3 } });
+  const client = h.connect();
+  client.send('q.a', 'a');
+  client.send('q.b', 'b');
+  const consumers = Array.from({ length: 15 }, () => client.consume('q.*', { credit: 0 }));
+  expect(errorCodeOf(() => client.consume('q.*'))).toBe('LIMIT_EXCEEDED');
+  for (const { consumer } of consumers.splice(11)) consumer.close('released');
+  client.send('q.c', 'c');
+  await h.settle();
+  expect(consumers.map(({ closedBy }) => closedBy ?? 'open').join()).toMatch(
+    /^(open,){8}(LIMIT_EXCEEDED,?){3}$/,
+  );
+  expect((await h.take('q.*')).texts.toSorted()).toEqual(['a', 'b', 'c']);
+});

@@ -44,6 +44,7 @@ export interface ConnectionHost {
 export class ClientConnection implements Connection, Subscriber {
   readonly clientId: string | undefined;
   readonly rights: Rights;
+  patternMatches = 0;
   readonly #host: ConnectionHost;
   readonly #runtime: Runtime;
   readonly #router: Router;
@@ -100,7 +101,7 @@ export class ClientConnection implements Connection, Subscriber {
     const limit = this.#runtime.limits.linksPerConnection;
     if (this.#consumers.size >= limit)
       throw new BrokerError('LIMIT_EXCEEDED', `A connection can have ${limit} consumers`);
-    const feeds = new Feeds(this.#router, this, request);
+    const feeds = new Feeds(this.#runtime, this.#router, this, request);
     const selector = this.#selectorOf(request);
     const consumer = new QueueConsumer(this.#runtime, this.rights, sink, {
       destination: request.destination,

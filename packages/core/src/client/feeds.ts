@@ -4,24 +4,33 @@ import type { Queue } from '../queue/queue.ts';
 import type { Destination } from '../routing/destination.ts';
 import type { Router } from '../routing/router.ts';
 import type { Client } from '../routing/routes.ts';
+import type { Runtime } from '../runtime.ts';
 import type { Selector } from '../selector/selector.ts';
 import type { QueueConsumer } from './consumer.ts';
 
+// Each match is a reader in memory, so consumers times queues needs a bound of its own.
+const MATCHES_PER_DESTINATION = 10;
+
 export interface Subscriber extends Client {
+  /** The queues that its consumers' patterns match, counted once for each consumer. */
+  patternMatches: number;
   /** Throws unless the connection made it. Gives its queue, unless it is a topic. */
   ownTemporary(destination: Destination): { readonly queue: Queue | undefined };
 }
 
 /** Ties one consumer to the queues that its destination stands for, as far as its rights go. */
 export class Feeds {
+  readonly #runtime: Runtime;
   readonly #router: Router;
   readonly #client: Subscriber;
   readonly #request: SubscribeRequest;
   readonly #leaves: (() => void)[] = [];
   /** All that its patterns match, readable or not. */
   readonly #matched = new Set<Queue>();
+  #excess: BrokerError | undefined;
 
-  constructor(router: Router, client: Subscriber, request: SubscribeRequest) {
+  constructor(runtime: Runtime, router: Router, client: Subscriber, request: SubscribeRequest) {
+    this.#runtime = runtime;
     this.#router = router;
     this.#client = client;
     this.#request = request;
@@ -63,12 +72,8 @@ export class Feeds {
         consumer.read(opened.queue);
         this.#leaves.push(() => subscriptions.consumerLeft(opened));
       } else if (destination.isPattern) {
-        const leave = queues.watch(destination, (queue) => {
-          if (queue.isDeleted) this.#matched.delete(queue);
-          else this.#matched.add(queue);
-          this.#follow(consumer, queue);
-        });
-        this.#leaves.push(leave);
+        this.#leaves.push(queues.watch(destination, (queue) => this.#match(consumer, queue)));
+        if (this.#excess !== undefined) throw this.#excess;
       } else {
         const temporary = destination.isTemporary ? this.#client.ownTemporary(destination).queue : undefined;
         consumer.read(temporary ?? queues.open(destination));
@@ -83,6 +88,29 @@ export class Feeds {
 
   close(): void {
     for (const leave of this.#leaves) leave();
+    this.#client.patternMatches -= this.#matched.size;
+  }
+
+  #match(consumer: QueueConsumer, queue: Queue): void {
+    const limit = MATCHES_PER_DESTINATION * this.#runtime.limits.destinations;
+    if (queue.isDeleted) {
+      if (this.#matched.delete(queue)) this.#client.patternMatches--;
+    } else if (this.#excess !== undefined || this.#matched.has(queue)) {
+      return;
+    } else if (this.#client.patternMatches < limit) {
+      this.#matched.add(queue);
+      this.#client.patternMatches++;
+    } else {
+      const excess = new BrokerError(
+        'LIMIT_EXCEEDED',
+        `A connection's wildcards can match ${limit} queues in all`,
+      );
+      this.#excess = excess;
+      // Not now: the queue may be new because another is in the middle of dead-lettering.
+      this.#runtime.clock.defer(() => consumer.end(excess, 'interrupted'));
+      return;
+    }
+    this.#follow(consumer, queue);
   }
 
   #follow(consumer: QueueConsumer, queue: Queue): void {
