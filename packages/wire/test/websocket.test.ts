@@ -207,3 +207,30 @@ test('closing the listener ends sockets at every stage', async () => {
   await Promise.all([listener.close(), once(silent, 'close'), undetected.closed, client.closed]);
   expect(seen.errors).toEqual(['LISTENER_CLOSED']);
 });
+
+test("a peer's close frame ends the channel without waiting for its socket", async () => {
+  const { logIn, seen } = await start();
+  const { client, channel } = await logIn();
+  const other = (await logIn()).client;
+  client.pause();
+  client.close();
+  for (let i = 0; i < 3; i++) {
+    other.ping();
+    await once(other, 'pong');
+  }
+  expect([channel.isClosed, seen.errors]).toEqual([true, []]);
+});
+
+test('a peer that has left takes no more deliveries than a socket would, even while input waits', async () => {
+  const { logIn, seen } = await start();
+  const { client, channel } = await logIn();
+  channel.pause();
+  client.close();
+  await client.closed;
+  for (let written = 0; channel.writer.isWritable(); written++) {
+    expect(written).toBeLessThan(10);
+    channel.writer.write(Buffer.alloc(100_000));
+    await new Promise(setImmediate);
+  }
+  await eventually(() => seen.closed).toBe(1);
+});

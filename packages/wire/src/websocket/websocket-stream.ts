@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
-import type { Core } from '@karere/core';
+import type { Core, Timer } from '@karere/core';
 import type { WebSocket } from 'ws';
+import { CLOSE_TIMEOUT_MS } from '../channel.ts';
 import type { FramedStream, FramedStreamEvents, FrameKind } from '../framed-stream.ts';
 import { handshakeTooLarge, memoryExhausted, type WireError } from '../protocol.ts';
 
@@ -36,6 +37,8 @@ export class WebSocketStream extends Duplex implements FramedStream {
   #chargedBytes = 0;
   #inHandshake = true;
   #isRefused = false;
+  #hasInputEnded = false;
+  #writeFailure: Timer | undefined;
 
   constructor(webSocket: WebSocket, socket: Socket, core: Core) {
     super();
@@ -57,8 +60,8 @@ export class WebSocketStream extends Duplex implements FramedStream {
     webSocket.on('error', ({ message }) => {
       core.log.debug({ peer: socket.remoteAddress, reason: message }, 'WebSocket failed');
     });
-    // Like a FIN, so that what came before it is still handled.
-    webSocket.on('close', () => this.push(null));
+    webSocket.on('close', () => this.#endInput());
+    socket.on('end', () => this.#endInput());
     for (const event of ['pause', 'resume']) {
       this.on(event, () => (this.isPaused() ? webSocket.pause() : webSocket.resume()));
     }
@@ -85,6 +88,11 @@ export class WebSocketStream extends Duplex implements FramedStream {
   override _read(): void {}
 
   override _writev(chunks: { chunk: Buffer }[], done: () => void): void {
+    if (!this.#isOpen) {
+      // Never done, or deliveries that need no ack would go on into nothing. Input that waits gets its chance.
+      this.#writeFailure = this.#core.clock.setTimer(CLOSE_TIMEOUT_MS, () => this.destroy());
+      return;
+    }
     const ends = this.#frameEnds;
     let next = 0;
     let parts: Buffer[] = [];
@@ -108,29 +116,29 @@ export class WebSocketStream extends Duplex implements FramedStream {
     this.#frameEnds = ends.slice(next);
     this.#send(parts, 'binary');
     // Calls back once all before it is written. A failed socket shows as the end of the input.
-    if (this.#socket.writable) this.#socket.write('', () => done());
-    else done();
+    this.#socket.write('', () => done());
     this.#socket.uncork();
   }
 
   override _final(done: () => void): void {
     this.#webSocket.close(this.#isRefused ? MESSAGE_TOO_BIG : NORMAL_CLOSURE);
     if (this.#isRefused) this.#socket.end();
-    done();
+    if (this.#webSocket.readyState === this.#webSocket.CLOSED) done();
+    else this.#webSocket.once('close', () => done());
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.#writeFailure?.cancel();
     this.#releaseDownTo(0);
     this.#webSocket.terminate();
     done(error);
   }
 
   get #isOpen(): boolean {
-    return this.#webSocket.readyState === this.#webSocket.OPEN;
+    return this.#webSocket.readyState === this.#webSocket.OPEN && this.#socket.writable;
   }
 
   #send(parts: Buffer[], kind: FrameKind): void {
-    if (!this.#isOpen) return;
     const bytes = parts.reduce((sum, part) => sum + part.length, 0);
     const fragments = parts.length > 1 && bytes <= JOINED_BYTES_MAX ? [Buffer.concat(parts, bytes)] : parts;
     const binary = kind === 'binary' || !fragments.every((fragment) => isUtf8(fragment));
@@ -140,7 +148,7 @@ export class WebSocketStream extends Duplex implements FramedStream {
   }
 
   #received(message: Buffer): void {
-    if (this.destroyed || this.#isRefused) return;
+    if (this.destroyed || this.#isRefused || this.#hasInputEnded) return;
     // The headers of fragments are not known here, but what is left came in the last chunk.
     this.#partialBytes = Math.min(this.#partialBytes - wireBytes(message), this.#chunkBytes);
     this.#releaseDownTo(this.#partialBytes + this.readableLength);
@@ -151,6 +159,7 @@ export class WebSocketStream extends Duplex implements FramedStream {
 
   #checkInput(): void {
     if (this.destroyed) return;
+    if (!this.#isOpen) this.#endInput();
     const { limits, memory } = this.#core;
     const heldBytes = this.#partialBytes + this.readableLength;
     this.#releaseDownTo(heldBytes);
@@ -164,6 +173,12 @@ export class WebSocketStream extends Duplex implements FramedStream {
     } else {
       this.#refuse(memoryExhausted(memory));
     }
+  }
+
+  /** Like a FIN, so that what came before it is still handled. */
+  #endInput(): void {
+    this.#hasInputEnded = true;
+    this.push(null);
   }
 
   #releaseDownTo(bytes: number): void {
