@@ -2,10 +2,12 @@ import type { Scenario } from './driver.ts';
 import { amqp } from './drivers/amqp.ts';
 import { http, httpBatches } from './drivers/http.ts';
 import { mqtt } from './drivers/mqtt.ts';
+import { stomp } from './drivers/stomp.ts';
 
 const AMQP = { driver: amqp, bodyBytes: 1024, producers: 1, inFlight: 1000 };
 const MQTT = { driver: mqtt, bodyBytes: 64, producers: 1, inFlight: 1000 };
 const QOS_0 = { ...MQTT, durable: false, isConfirmedByDelivery: true };
+const STOMP = { driver: stomp, bodyBytes: 1024, producers: 1, inFlight: 1000 };
 
 export const SCENARIOS: readonly Scenario[] = [
   { ...AMQP, name: 'amqp-durable', durable: true, target: 25_000 },
@@ -18,6 +20,9 @@ export const SCENARIOS: readonly Scenario[] = [
   { ...MQTT, name: 'mqtt-qos1-stored', durable: true, target: 60_000 },
   { name: 'http-durable', driver: http, durable: true, bodyBytes: 1024, producers: 64, inFlight: 64 },
   { name: 'http-batches', driver: httpBatches, durable: true, bodyBytes: 1024, producers: 4, inFlight: 1000 },
+  { ...STOMP, name: 'stomp-durable', durable: true, target: 30_000 },
+  { ...STOMP, name: 'stomp-durable-serial', durable: true, inFlight: 1 },
+  { ...STOMP, name: 'stomp-transient', durable: false, isConfirmedByDelivery: true, target: 100_000 },
 ];
 
 /** Fills a queue that has no consumer. */

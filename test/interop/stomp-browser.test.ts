@@ -1,0 +1,70 @@
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { createRequire } from 'node:module';
+import { delimiter, join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { expect, onTestFinished, test } from 'vitest';
+import { Peer } from '../../packages/transport-stomp/test/peer.ts';
+import { ownBroker } from '../support/amqp-fixture.ts';
+
+const LIBRARY = readFileSync(createRequire(import.meta.url).resolve('@stomp/stompjs'));
+
+/** Lists each request, and answers it with its own bytes reversed. */
+const pageFor = (brokerUrl) => `<!doctype html><meta charset="utf-8"><ul></ul>
+<script src="/stomp.js"></script>
+<script>
+  const client = new StompJs.Client({ brokerURL: '${brokerUrl}' });
+  function answer(message) {
+    document.querySelector('ul').appendChild(document.createElement('li')).textContent = message.headers.label;
+    client.publish({ destination: message.headers['reply-to'], binaryBody: message.binaryBody.toReversed() });
+    message.ack();
+  }
+  client.onConnect = () => client.subscribe('/queue/requests', answer, { ack: 'client-individual' });
+  client.activate();
+</script>`;
+
+function findChromium() {
+  const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'));
+  const path = process.env.CHROMIUM ?? onPath.find(existsSync);
+  if (path === undefined) throw new Error('chromium is not on the PATH, and CHROMIUM is not set');
+  return path;
+}
+
+async function openPage(html) {
+  const server = createServer(({ url }, response) => {
+    const [type, body] = url === '/stomp.js' ? ['text/javascript', LIBRARY] : ['text/html', html];
+    response.writeHead(200, { 'content-type': type }).end(body);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const args = [
+    '--disable-gpu',
+    '--disable-quic',
+    '--disable-background-networking',
+    '--disable-component-update',
+  ];
+  const browser = await chromium.launch({ executablePath: findChromium(), args });
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  await page.goto(`http://127.0.0.1:${server.address().port}/`);
+  return page;
+}
+
+test('@stomp/stompjs in Chromium takes text and bytes from a queue, and replies', {
+  timeout: 180_000,
+}, async () => {
+  const broker = await ownBroker({ listen: ['ws://127.0.0.1:0', 'stomp://127.0.0.1:0'] });
+  const page = await openPage(pageFor(`ws://localhost:${broker.port('ws')}/ws`));
+  const peer = await (await Peer.connect(broker.port('stomp'))).logIn();
+  await peer.subscribe('/temp-queue/replies');
+  // A browser drops the socket if a text message is not UTF-8.
+  const requests = { 'text: 🐦': Buffer.from('tūī 🐦'), bytes: Buffer.alloc(200_000, Buffer.of(0, 255, 10)) };
+  for (const [label, body] of Object.entries(requests)) {
+    const length = label === 'bytes' ? body.length : undefined;
+    const headers = { label, 'reply-to': '/temp-queue/replies', 'content-length': length };
+    await peer.send('/queue/requests', body, headers);
+    expect((await peer.next()).body.equals(body.toReversed())).toBe(true);
+  }
+  expect(await page.locator('li').allTextContents()).toEqual(Object.keys(requests));
+});
