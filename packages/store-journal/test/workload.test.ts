@@ -1,6 +1,6 @@
 import { seededRandom } from '@karere/core/store-contract';
-import { runWorkload } from '@karere/core/workload';
 import { expect, test } from 'vitest';
+import { runWorkload } from '../../core/test/support/workload.ts';
 import { openJournal } from '../src/index.ts';
 import { SimulatedDisk } from './simulated-disk.ts';
 import { KIB, range, recordingLog } from './support.ts';
