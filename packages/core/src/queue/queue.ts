@@ -1,13 +1,14 @@
 import type { Outcome } from '../commands.ts';
 import { Vacancy } from '../flow/vacancy.ts';
 import type { Loss } from '../losses.ts';
-import { DEFAULT_POLICY, deadLetterQueueOf, type Policy, redeliveryDelayMs } from '../policy.ts';
+import { DEFAULT_POLICY, type Policy, redeliveryDelayMs } from '../policy.ts';
 import type { Recoverable } from '../recovery.ts';
 import type { Destination } from '../routing/destination.ts';
 import type { Runtime } from '../runtime.ts';
 import type { RecoveredReference } from '../store/store.ts';
 import { AckTimer } from './ack-timer.ts';
 import { Backlog, type NewReference } from './backlog.ts';
+import { DEAD_LETTER_RETRY_MS, DeadLetters } from './dead-letters.ts';
 import { DeliveryMark, markKey } from './delivery-mark.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { COLUMN, FAILURES_MAX, type Lane, STATE } from './lane.ts';
@@ -15,9 +16,6 @@ import type { Lease } from './lease.ts';
 import { OldestWaiting } from './oldest-waiting.ts';
 import { Reader, type Recipient } from './reader.ts';
 import { Sweeper, type Swept } from './sweeper.ts';
-import { decodeTags, encodeTags } from './tags.ts';
-
-const CAUSE_LENGTH_MAX = 256;
 
 // A session's messages come back for as long as it lives, at once and in order.
 const SESSION_POLICY: Policy = { ...DEFAULT_POLICY, redeliveriesMax: Number.POSITIVE_INFINITY };
@@ -63,7 +61,7 @@ export class Queue implements Recoverable, Swept {
   readonly #sweeper: Sweeper;
   #policy = SESSION_POLICY;
   #ackTimer: AckTimer | undefined;
-  #deadLetterQueue: Queue | undefined;
+  readonly #deadLetters: DeadLetters;
   #takenCount = 0;
   #takenBytes = 0;
   readonly #oldestWaiting = new OldestWaiting();
@@ -82,6 +80,7 @@ export class Queue implements Recoverable, Swept {
     this.vacancy = new Vacancy(clock, () => !this.isFull);
     this.mark = new DeliveryMark(writer, options.id, () => this.dispatcher.schedule());
     this.#sweeper = new Sweeper(clock, this.backlog.lanes, this);
+    this.#deadLetters = new DeadLetters(runtime, options);
     this.applyPolicy();
   }
 
@@ -91,7 +90,7 @@ export class Queue implements Recoverable, Swept {
     const { policies } = this.#runtime;
     this.isDeadLetterQueue = policies.isDeadLetterQueue(this.destination);
     this.#policy = policies.of(this.destination);
-    this.#deadLetterQueue = undefined;
+    this.#deadLetters.follow(this.#policy);
     this.vacancy.notify();
   }
 
@@ -203,8 +202,15 @@ export class Queue implements Recoverable, Swept {
     if (this.isDeadLetterQueue || (this.isSession && lane.is(STATE.flagged))) {
       lane.set(COLUMN.expiresAt, 0);
     } else if (this.destination.kind === 'queue' && lane.is(STATE.persistent)) {
-      this.#runtime.losses.count('expired', this.label);
-      this.#deadLetter(lane, position, 'expired');
+      if (this.#deadLetters.hasRoomFor(lane)) {
+        this.#runtime.losses.count('expired', this.label);
+        this.#deadLetter(lane, position, 'expired');
+      } else {
+        const retryAt = this.#runtime.clock.now() + DEAD_LETTER_RETRY_MS;
+        lane.set(COLUMN.expiresAt, retryAt);
+        lane.set(COLUMN.notBefore, retryAt);
+        this.#sweeper.note(retryAt);
+      }
     } else {
       this.#lose(lane, position, 'expired');
     }
@@ -256,20 +262,31 @@ export class Queue implements Recoverable, Swept {
     const { lane, position } = lease;
     const failures = Math.min(lane.failures + (settlement === 'interrupted' ? 0 : 1), FAILURES_MAX);
     const isDeadLetter = this.isDeadLetterQueue || lease.deadLetter !== undefined;
-    if (!isDeadLetter && settlement === 'rejected') {
+    const isSpent = settlement === 'failed' && failures > this.#policy.redeliveriesMax;
+    if (isDeadLetter || (settlement !== 'rejected' && !isSpent)) {
+      if (settlement === 'rejected') lease.reader.reject(position);
+      this.#putBackSeen(
+        lease,
+        failures,
+        settlement === 'failed' ? redeliveryDelayMs(this.#policy, failures) : 0,
+      );
+    } else if (!this.#deadLetters.hasRoomFor(lane)) {
+      this.#putBackSeen(lease, failures, DEAD_LETTER_RETRY_MS);
+    } else if (settlement === 'rejected') {
       // Clients reject a message that expired in their buffer, and it should end as if it had here.
       if (lease.expiresAt !== 0 && lease.expiresAt <= this.#runtime.clock.now()) this.expire(lane, position);
       else this.#deadLetter(lane, position, cause ? `rejected: ${cause}` : 'rejected');
-    } else if (!isDeadLetter && settlement === 'failed' && failures > this.#policy.redeliveriesMax) {
-      this.#deadLetter(lane, position, `failed ${failures} ${failures === 1 ? 'delivery' : 'deliveries'}`);
     } else {
-      if (settlement === 'rejected') lease.reader.reject(position);
-      const delayMs = settlement === 'failed' ? redeliveryDelayMs(this.#policy, failures) : 0;
-      if (delayMs > 0) lane.set(COLUMN.notBefore, this.#runtime.clock.now() + delayMs);
-      lane.markSeen(failures);
-      this.backlog.update(lane, position);
-      this.#putBack(lease);
+      this.#deadLetter(lane, position, `failed ${failures} ${failures === 1 ? 'delivery' : 'deliveries'}`);
     }
+  }
+
+  #putBackSeen(lease: Lease, failures: number, delayMs: number): void {
+    const { lane, position } = lease;
+    if (delayMs > 0) lane.set(COLUMN.notBefore, this.#runtime.clock.now() + delayMs);
+    lane.markSeen(failures);
+    this.backlog.update(lane, position);
+    this.#putBack(lease);
   }
 
   #putBack({ lane, position, expiresAt }: Lease): void {
@@ -287,26 +304,8 @@ export class Queue implements Recoverable, Swept {
     lease.reader.recipient.revoke(lease);
   }
 
-  /** The new reference and the removal of the old one share a batch, so the move is atomic. */
   #deadLetter(lane: Lane, position: number, cause: string): void {
-    if (this.#deadLetterQueue?.isDeleted !== false) {
-      this.#deadLetterQueue = this.#options.deadLetterQueue(
-        deadLetterQueueOf(this.destination, this.#policy),
-      );
-    }
-    const { messageId, bytes, priority } = lane;
-    const persistent = lane.is(STATE.persistent);
-    const tags = encodeTags({
-      ...decodeTags(this.backlog.tagsOf(lane)),
-      deadLetter: {
-        cause: cause.slice(0, CAUSE_LENGTH_MAX),
-        origin: this.destination.uri,
-        subscription: this.#options.subscriptionName,
-      },
-    });
-    this.#runtime.payloads.retain(messageId, lane.is(STATE.stored), persistent);
-    const reference = { messageId, bytes, priority, persistent, expiresAt: 0, notBefore: 0, tags };
-    this.#deadLetterQueue.enqueue(reference, persistent);
+    this.#deadLetters.add(lane, this.backlog.tagsOf(lane), cause);
     this.#lose(lane, position, 'deadLettered');
   }
 

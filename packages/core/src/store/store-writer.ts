@@ -54,6 +54,10 @@ export class StoreWriter {
     return this.#unsyncedBytes >= UNSYNCED_BYTES_MAX;
   }
 
+  get isFull(): boolean {
+    return this.#unsyncedBytes >= this.#store.freeBytes;
+  }
+
   hasRoom(bytes: number): boolean {
     return !this.isBehind && this.#unsyncedBytes + bytes <= this.#store.freeBytes;
   }
@@ -62,6 +66,8 @@ export class StoreWriter {
     this.#open.operations.push(operation);
     this.#open.bytes += OPERATION_BYTES;
     if (operation.kind === 'addPayload') this.#open.bytes += operation.head.length + operation.body.length;
+    // The journal keeps tags as UTF-16, in its log and in its index.
+    else if (operation.kind === 'addReference') this.#open.bytes += 4 * operation.tags.length;
     if (this.#inFlight === undefined) this.#flush.schedule();
   }
 

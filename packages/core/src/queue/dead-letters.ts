@@ -1,0 +1,58 @@
+import { DEFAULT_POLICY, deadLetterQueueOf, type Policy } from '../policy.ts';
+import type { Runtime } from '../runtime.ts';
+import { type Lane, STATE } from './lane.ts';
+import type { Queue, QueueOptions } from './queue.ts';
+import { decodeTags, encodeTags } from './tags.ts';
+
+const CAUSE_LENGTH_MAX = 256;
+// While the store is full a dead-letter queue takes only this many, enough for its consumers to make room.
+const DEAD_LETTERS_WHEN_FULL = 1024;
+export const DEAD_LETTER_RETRY_MS = 5000;
+
+/** One queue's way to its dead-letter queue. A method that takes a lane acts on its current row. */
+export class DeadLetters {
+  readonly #runtime: Runtime;
+  readonly #origin: QueueOptions;
+  #policy = DEFAULT_POLICY;
+  #queue: Queue | undefined;
+
+  constructor(runtime: Runtime, origin: QueueOptions) {
+    this.#runtime = runtime;
+    this.#origin = origin;
+  }
+
+  follow(policy: Policy): void {
+    this.#policy = policy;
+    this.#queue = undefined;
+  }
+
+  /** A dead letter takes more of the store than its message did, so many could use up the reserve for acks. */
+  hasRoomFor(lane: Lane): boolean {
+    if (!lane.is(STATE.persistent) || !this.#runtime.writer.isFull) return true;
+    return this.#open().backlog.size < DEAD_LETTERS_WHEN_FULL;
+  }
+
+  /** The caller removes the old reference in the same turn, and so in the same batch. */
+  add(lane: Lane, oldTags: string, cause: string): void {
+    const { messageId, bytes, priority } = lane;
+    const persistent = lane.is(STATE.persistent);
+    const tags = encodeTags({
+      ...decodeTags(oldTags),
+      deadLetter: {
+        cause: cause.slice(0, CAUSE_LENGTH_MAX),
+        origin: this.#origin.destination.uri,
+        subscription: this.#origin.subscriptionName,
+      },
+    });
+    this.#runtime.payloads.retain(messageId, lane.is(STATE.stored), persistent);
+    const reference = { messageId, bytes, priority, persistent, expiresAt: 0, notBefore: 0, tags };
+    this.#open().enqueue(reference, persistent);
+  }
+
+  #open(): Queue {
+    if (this.#queue?.isDeleted !== false) {
+      this.#queue = this.#origin.deadLetterQueue(deadLetterQueueOf(this.#origin.destination, this.#policy));
+    }
+    return this.#queue;
+  }
+}
