@@ -24,7 +24,7 @@ interface Topic {
 
 // The subscribers of a message are served in one turn of the event loop, so that is how long its
 // parts are kept. A message that waits in the cache then takes no more room than the core counted.
-const partsOfTurn = new Map<Message, SharedParts>();
+let partsOfTurn = new Map<Message, SharedParts>();
 const topicsOfTurn = new Map<string, Topic>();
 
 export function sharedParts(message: Message): SharedParts {
@@ -38,7 +38,8 @@ export function sharedParts(message: Message): SharedParts {
 }
 
 function endTurn(): void {
-  partsOfTurn.clear();
+  // A cleared map's old table keeps its successors' entries alive through minor collections.
+  partsOfTurn = new Map();
   topicsOfTurn.clear();
 }
 
