@@ -36,7 +36,7 @@ export interface PayloadCacheOptions {
  */
 export class PayloadCache {
   readonly #options: PayloadCacheOptions;
-  readonly #entries = new Map<number, Entry>();
+  #entries = new Map<number, Entry>();
   /** The volatile references of each spilled message, by its id. */
   readonly #spilled = new PagedTable(1);
   readonly #trim: DeferredTask;
@@ -191,5 +191,7 @@ export class PayloadCache {
   #delete(entry: Entry): void {
     this.#entries.delete(entry.message.envelope.id);
     this.#bytes -= entry.bytes;
+    // A long-lived map's discarded tables keep dead entries alive until a major collection.
+    if (this.#entries.size === 0) this.#entries = new Map();
   }
 }
