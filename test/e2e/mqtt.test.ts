@@ -1,4 +1,4 @@
-import { on, once } from 'node:events';
+import { EventEmitter, on, once } from 'node:events';
 import mqtt from 'mqtt';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Peer, VERSIONS } from '../../packages/transport-mqtt/test/peer.ts';
@@ -18,11 +18,16 @@ async function connect(version = 5, options = {}, url = broker.url('mqtt')) {
   const protocolId = version === 3 ? 'MQIsdp' : 'MQTT';
   const client = mqtt.connect(url, { protocolId, protocolVersion: version, reconnectPeriod: 0, ...options });
   onTestFinished(() => void client.end(true));
-  const messages = on(client, 'message');
+  // `on` would end at the errors of a client that reconnects.
+  const arrivals = new EventEmitter();
+  const messages = on(arrivals, 'message');
+  client.on('message', (_topic, _payload, packet) => arrivals.emit('message', packet)).on('error', () => {});
   await once(client, 'connect');
+  // It waits for 'drain' once for each pipelined publish.
+  client.stream.setMaxListeners(0);
   async function take(count) {
     const packets = [];
-    while (packets.length < count) packets.push((await messages.next()).value[2]);
+    while (packets.length < count) packets.push((await messages.next()).value[0]);
     return packets;
   }
   return Object.assign(client, { take });
@@ -105,6 +110,38 @@ describe('with AMQP', () => {
     ]);
   });
 });
+
+test.each([4, 5])(
+  'MQTT.js at level %i gets each QoS 2 message once while the broker is killed',
+  async (version) => {
+    const own = await ownBroker({ listen: ['mqtt://127.0.0.1:0'] });
+    const session = { clean: false, reconnectPeriod: 50, properties: { sessionExpiryInterval: 600 } };
+    const [subscriber, publisher] = await Promise.all(
+      ['subscriber', 'publisher'].map((clientId) =>
+        connect(version, { ...session, clientId }, own.url('mqtt')),
+      ),
+    );
+    await subscriber.subscribeAsync('t', { qos: 2 });
+    const received = [];
+    subscriber.on('message', (_, payload) => received.push(Number(payload)));
+    const receivedAtLeast = (count) =>
+      expect.poll(() => received.length, { interval: 1, timeout: 100_000 }).toBeGreaterThanOrEqual(count);
+    let sent = 0;
+    async function publishInTurn() {
+      while (sent < 3000) await publisher.publishAsync('t', String(sent++), { qos: 2 });
+    }
+    const published = Promise.all(range(20).map(publishInTurn));
+    for (const count of [300, 1000, 1700]) {
+      await receivedAtLeast(count);
+      await own.kill();
+      await own.restart();
+    }
+    await published;
+    await publisher.publishAsync('t', '3000', { qos: 2 });
+    await receivedAtLeast(3001);
+    expect(received).toEqual(range(3001));
+  },
+);
 
 test('a subscriber that never reads delays nobody, and its losses are counted', async () => {
   const own = await ownBroker({ listen, config: { limits: { subscriptionBacklog: '8 MiB' } } });

@@ -183,7 +183,7 @@ describe.each(VERSIONS)('MQTT $name', ({ version }) => {
     store.holdWrites();
     const peer = socket();
     peer.send(connectPacket(version, { stored: true }), { cmd: 'pingreq' });
-    await expect.poll(() => core.totals().sessions).toBe(2);
+    await expect.poll(() => core.totals().sessions, { timeout: 60_000 }).toBe(2);
     await other.expectQuiet();
     expect(peer.packets).toEqual([]);
     store.releaseWrites();

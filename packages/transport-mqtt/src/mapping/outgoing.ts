@@ -38,7 +38,7 @@ export function sharedParts(message: Message): SharedParts {
 }
 
 function endTurn(): void {
-  // A cleared map's old table keeps its successors' entries alive through minor collections.
+  // Not cleared: a long-lived map's discarded tables keep dead entries alive until a major collection.
   partsOfTurn = new Map();
   topicsOfTurn.clear();
 }
