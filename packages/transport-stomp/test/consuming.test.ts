@@ -312,6 +312,8 @@ test('only the latest deliveries that were taken back are remembered', async () 
   await peer.subscribe('/queue/q', { ack: 'client' });
   await peer.take(2);
   await peer.request('UNSUBSCRIBE', { id: 's' });
-  await peer.ack(forgotten);
+  await peer.request('BEGIN', { transaction: 't' });
+  await peer.ack(forgotten, { transaction: 't' });
+  await peer.request('COMMIT', { transaction: 't' });
   expect(flags(await peer.browse('/queue/q'))).toEqual(['a!', 'b!']);
 });

@@ -74,7 +74,7 @@ export class Subscription implements ConsumerSink {
     let lines = isPattern || isList ? this.#lineFor(message.envelope.destination) : this.#destinationLine;
     lines += this.#subscriptionLine + output.line('message-id', messageId);
     if (this.#options.ack !== 'auto') {
-      const key = unacked.keyFor(output.asEchoed(messageId));
+      const key = unacked.usesAckIds ? unacked.nextAckId() : output.asEchoed(messageId);
       if (unacked.usesAckIds) lines += `ack:${key}\n`;
       if (this.#options.request.mode === 'acknowledged') this.#await(key, delivery);
     }

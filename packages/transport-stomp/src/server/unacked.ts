@@ -31,8 +31,8 @@ export class Unacked {
     this.#staleMax = staleMax;
   }
 
-  keyFor(messageId: string): string {
-    return this.usesAckIds ? String(++this.#lastAckId) : messageId;
+  nextAckId(): string {
+    return String(++this.#lastAckId);
   }
 
   add(pending: Pending): void {
