@@ -6,6 +6,9 @@ import { BUNDLE_OPTIONS } from '../../../scripts/bundle-options.js';
 
 const root = JSON.parse(readFileSync('../../package.json', 'utf8'));
 
+/** fastify loads these only for features that are not used, and parsing them would slow every start. */
+const UNUSED_LIBRARIES = ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request'];
+
 /** What libraries that ship no licence file say in their package and readme. */
 const STATED_LICENCES = new Map([
   ['abstract-logging', 'By James Sumners. MIT License: http://jsumners.mit-license.org/'],
@@ -30,7 +33,7 @@ const { metafile } = await build({
   outdir: 'dist',
   splitting: true,
   // Native code cannot be bundled, so it is installed with the root package.
-  external: Object.keys(root.dependencies),
+  external: [...Object.keys(root.dependencies), ...UNUSED_LIBRARIES],
   metafile: true,
 });
 
