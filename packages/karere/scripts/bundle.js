@@ -7,7 +7,11 @@ import { BUNDLE_OPTIONS } from '../../../scripts/bundle-options.js';
 const root = JSON.parse(readFileSync('../../package.json', 'utf8'));
 
 /** fastify loads these only for features that are not used, and parsing them would slow every start. */
-const UNUSED_LIBRARIES = ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request'];
+const UNUSED_LIBRARIES = [
+  '@fastify/ajv-compiler',
+  '@fastify/fast-json-stringify-compiler',
+  'light-my-request',
+];
 
 /** What libraries that ship no licence file say in their package and readme. */
 const STATED_LICENCES = new Map([

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { Broker, coreFormat, Destination, MemoryStore, silentLog } from '@karere/core';
-import { listen, WebAcceptor } from '@karere/wire';
+import { coreFormat, Destination } from '@karere/core';
+import { WebAcceptor } from '@karere/wire';
 import { expect, onTestFinished, vi } from 'vitest';
-import { ControlledStore } from '../../core/test/support/controlled-store.ts';
 import { SimulatedClock } from '../../core/test/support/simulated-clock.ts';
+import { startWireServer } from '../../wire/test/server.ts';
 import { createHttpServer } from '../src/index.ts';
 
 export { numbered, policy } from '../../core/test/support/harness.ts';
@@ -55,27 +55,12 @@ class RawClient {
   }
 }
 
-/** The real core behind a real listener. The test fails if the broker logs an error or leaks its budget. */
 export async function startServer({ web = {}, ...options } = {}) {
-  const errors = [];
-  const log = { ...silentLog, error: (fields) => errors.push(fields.err) };
   const clock = new ManualClock();
-  const store = new ControlledStore(new MemoryStore(), clock);
-  const core = await Broker.open({ store, formats: [], log, clock, ...options });
-  const http = await createHttpServer(core, { web: { origins: [], hosts: [], ...web }, version: '1.2.3' });
-  const acceptor = new WebAcceptor(http, core);
-  const listener = await listen({ host: '127.0.0.1', port: 0, name: 'http', acceptor, core });
-  const stop = async () => {
-    store.holdWrites();
-    store.releaseWrites();
-    await core.stop();
-    await clock.run(listener.close());
-  };
-  onTestFinished(async () => {
-    await stop();
-    expect(errors).toEqual([]);
-    await until(() => expect(core.memory.usedBytes).toBe(0));
-  });
+  const settings = { web: { origins: [], hosts: [], ...web }, version: '1.2.3' };
+  const accept = async (core) => new WebAcceptor(await createHttpServer(core, settings), core);
+  const { core, store, listener } = await startWireServer({ accept, clock, ...options });
+  const stop = () => core.stop().then(listener.close);
 
   async function call(path, init) {
     const response = await fetch(`http://127.0.0.1:${listener.port}${path}`, init);
