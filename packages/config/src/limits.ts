@@ -57,10 +57,17 @@ export const limitsSchema = section({
     'unsettledPerConsumer',
     'Deliveries that one consumer has not acknowledged, past which it gets no more.',
   ),
-  destinations: countLimit('destinations', 'Queues and temporary destinations. A topic takes no room.'),
+  destinations: countLimit(
+    'destinations',
+    "Queues and temporary destinations. A topic takes no room. One connection's wildcard consumers can together match ten times as many queues.",
+  ),
   subscriptions: countLimit('subscriptions', 'Topic subscriptions, durable or not.'),
   sessions: countLimit('sessions', 'MQTT sessions, online or not.'),
   retainedMessages: countLimit('retainedMessages', 'Topics that have a retained message.'),
+  duplicateKeys: countLimit(
+    'duplicateKeys',
+    "Senders' duplicate keys and producers' sequence numbers, past which the oldest are forgotten.",
+  ),
   selectorLength: countLimit('selectorLength', 'Characters in one selector.'),
   // The parser recurses, so the depth has to fit on the stack.
   selectorDepth: countLimit('selectorDepth', 'Nesting in one selector.', count(1, 250)),

@@ -6,6 +6,7 @@ import {
   count,
   duration,
   factor,
+  flag,
   orUnlimited,
   type Scalar,
   scalar,
@@ -102,11 +103,39 @@ export const policySchema = section({
     'At this many messages, producers wait. A non-durable subscription drops its oldest instead.',
   ),
   maxSize: setting(orUnlimited('size', size()), UNLIMITED, 'The same, in bytes.'),
+  exclusive: setting(
+    flag,
+    'false',
+    'Every consumer is exclusive: one gets all messages, and the others stand by.',
+  ),
+  history: setting(
+    count(0),
+    DEFAULT_POLICY.historyMessages,
+    "How many of a topic's last messages are kept for retroactive consumers.",
+  ),
+  deleteWhenInactive: setting(
+    duration(),
+    formatDuration(DEFAULT_POLICY.inactivityMs),
+    'How long a queue may stay empty and unused before it is deleted; 0 for ever.',
+  ),
+  duplicateWindow: setting(
+    duration(),
+    formatDuration(DEFAULT_POLICY.duplicateWindowMs),
+    "How long a sender's duplicate key is remembered; 0 for not at all.",
+  ),
 }).transform((rule, context): PolicyRule => {
   const matched = rule.queue ?? rule.topic;
   if (!matched || (rule.queue && rule.topic)) {
     context.addIssue({ code: 'custom', message: 'needs either "queue" or "topic"' });
     return z.NEVER;
+  }
+  const misplaced = rule.queue ? rule.history && 'history' : rule.deleteWhenInactive && 'deleteWhenInactive';
+  if (misplaced) {
+    context.addIssue({
+      code: 'custom',
+      path: [misplaced],
+      message: `is only for a ${rule.queue ? 'topic' : 'queue'}`,
+    });
   }
   const fields: { [Field in keyof Policy]: Policy[Field] | undefined } = {
     redeliveriesMax: rule.redelivery?.max,
@@ -117,6 +146,10 @@ export const policySchema = section({
     ackTimeoutMs: rule.ackTimeout,
     messagesMax: rule.maxMessages,
     bytesMax: rule.maxSize,
+    exclusive: rule.exclusive,
+    historyMessages: rule.history,
+    inactivityMs: rule.deleteWhenInactive,
+    duplicateWindowMs: rule.duplicateWindow,
   };
   const set = Object.entries(fields).filter(([, value]) => value !== undefined);
   return { pattern: matched, policy: Object.fromEntries(set) };

@@ -63,7 +63,7 @@ describe('values', () => {
       waitingSends: 6, sendTimeout: 7, handshakeSize: 800, handshakeTimeout: 9, idleTimeout: 10, connections: 11,
       linksPerConnection: 12, transactionsPerConnection: 13, unsettledPerConsumer: 14, destinations: 15,
       subscriptions: 16, selectorLength: 17, selectorDepth: 18, sessions: 19, retainedMessages: 20,
-      connectionsPerUser: 21 }`);
+      connectionsPerUser: 21, duplicateKeys: 22 }`);
     expect(config.storeBytesMax).toBe(4);
     expect(config.limits).toEqual({
       messageBytes: 1,
@@ -83,6 +83,7 @@ describe('values', () => {
       subscriptions: 16,
       selectorLength: 17,
       selectorDepth: 18,
+      duplicateKeys: 22,
       connectionsPerUser: 21,
       sessions: 19,
       retainedMessages: 20,

@@ -10,6 +10,7 @@ import type {
   LoginSource,
 } from './commands.ts';
 import { BrokerError, brokerStopping } from './errors.ts';
+import { Memos } from './flow/memos.ts';
 import { Vacancy } from './flow/vacancy.ts';
 import { DEFAULT_LIMITS, type Limits } from './limits.ts';
 import { type Log, silentLog } from './log.ts';
@@ -21,6 +22,7 @@ import { PayloadCache } from './message/payload-cache.ts';
 import { PayloadReader } from './message/payload-reader.ts';
 import { Policies, type PolicyRule } from './policy.ts';
 import { recover } from './recovery.ts';
+import type { ForwardingSettings } from './routing/forwarding.ts';
 import { Router } from './routing/router.ts';
 import type { Runtime } from './runtime.ts';
 import { ClientIds } from './security/client-ids.ts';
@@ -37,7 +39,7 @@ export interface LiveSettings {
   readonly security?: SecuritySettings;
 }
 
-export interface BrokerOptions extends LiveSettings {
+export interface BrokerOptions extends LiveSettings, ForwardingSettings {
   /** The broker closes it when it stops. */
   readonly store: Store;
   /** Every format that the store may hold, beside the core's own. */
@@ -78,7 +80,8 @@ export class Broker implements Core {
   static async open(options: BrokerOptions): Promise<Broker> {
     const records = await options.store.records();
     const broker = new Broker(options, records);
-    await recover(options.store, records, broker.#connections.sessions);
+    await recover(options.store, records, broker.#connections);
+    broker.#router.inactivity.check();
     broker.#runtime.writer.start();
     await broker.#afterSync();
     if (broker.#failure !== undefined) throw broker.#failure;
@@ -96,7 +99,7 @@ export class Broker implements Core {
       this.#fail(error),
     );
     this.#runtime = this.#createRuntime(records);
-    this.#router = new Router(this.#runtime, this.name);
+    this.#router = new Router(this.#runtime, this.name, options);
     this.#connections = new Connections(this.#runtime, this.#router);
   }
 
@@ -125,6 +128,7 @@ export class Broker implements Core {
     this.#runtime.policies = new Policies(policies);
     this.#runtime.guard.directory = new Directory(security);
     for (const queue of this.#router.queues.all) queue.applyPolicy();
+    this.#router.inactivity.check();
     this.#connections.recheckRights();
   }
 
@@ -166,6 +170,7 @@ export class Broker implements Core {
   #endAll(error: BrokerError): void {
     this.#connections.endAll(error);
     this.#router.stop();
+    this.#runtime.memos.stop();
     this.#runtime.guard.stop();
     this.#runtime.losses.report();
   }
@@ -217,6 +222,7 @@ export class Broker implements Core {
     const guard = new Guard(security, clock, log);
     return {
       guard,
+      memos: new Memos(clock, log, writer, limits.duplicateKeys),
       clientIds: new ClientIds(guard, writer),
       clock,
       log,

@@ -64,6 +64,8 @@ export interface ConnectOptions {
   readonly uniqueClientId?: boolean;
   /** It will open the client id's session, so a connection that has it now does not count against limits. */
   readonly takesOver?: boolean;
+  /** The client's own name for this connection. One that has it and the same client id is closed as dead. */
+  readonly instanceId?: string | undefined;
   /**
    * The transport withholds credit while sends are unconfirmed. Sends then wait for room without a
    * time limit, as long as the connection is open and not congested.
@@ -92,11 +94,22 @@ export interface SendRequest extends SendHeaders {
    * that one. It has no effect on other kinds of destination, or in a transaction.
    */
   readonly retain?: 'set' | 'clear' | undefined;
+  /** Within the policy's window, a second send with this key to this destination only completes. */
+  readonly duplicateKey?: string | undefined;
+  /**
+   * For a client that sends again after a failover. The number of its last durable message to each
+   * destination is stored; with `mayRepeat`, a send that is not above it only completes.
+   */
+  readonly producer?:
+    | { readonly id: string; readonly sequence: number; readonly mayRepeat: boolean }
+    | undefined;
 }
 
 export interface Connection {
   /** Checks that the destination can be sent to, and creates it if it is a new queue. */
   prepareToSend(destination: Destination): void;
+  /** The same, for a protocol that has producers, of which advisories tell. It closes with the connection. */
+  openProducer(destination: Destination): Producer;
   /**
    * Completes once whatever the send stored is synced; in a transaction, once it is taken. While the
    * destination or the store is full the send waits, behind this connection's earlier sends to that
@@ -114,17 +127,27 @@ export interface Connection {
   createQueue(destination: Destination): boolean;
   /** Needs the right `admin`. Its messages are dropped, and its consumers' sinks get `closed`, inside this call. */
   deleteQueue(destination: Destination): void;
-  /** It lives until it is deleted or the connection closes. */
-  createTemporary(kind: 'temp-queue' | 'temp-topic'): Destination;
+  /** It lives until it is deleted or the connection closes. A name of the client's choice must be free. */
+  createTemporary(kind: 'temp-queue' | 'temp-topic', name?: string): Destination;
   /** Its consumers' sinks get `closed`, inside this call. */
   deleteTemporary(destination: Destination): void;
   begin(): Transaction;
+  /** Begins the branch of a distributed transaction, or joins it. Until it is prepared, it ends with the connection that began it. */
+  beginBranch(xid: string): Branch;
+  /** Throws `NOT_ALLOWED` for another user's, unless it is prepared and this one has the rights that it used. */
+  findBranch(xid: string): Branch | undefined;
+  preparedXids(): string[];
   /** At most once. Another connection that has the session is closed, with `TAKEN_OVER`, inside this call. */
   openSession(options: SessionOptions, sink: SessionSink): Session;
   /** Runs the task once all that was written so far (acks, subscriptions) is synced, perhaps at once. */
   afterSync(task: () => void): void;
   /** Rolls back open transactions, closes consumers and deletes temporary destinations. Idempotent. */
   close(unsettled: UnsettledFate): void;
+}
+
+export interface Producer {
+  /** Idempotent. */
+  close(): void;
 }
 
 export interface SubscriptionName {
@@ -152,7 +175,15 @@ export interface SubscribeRequest extends SubscriptionDefinition {
    * `acknowledged` (the default): each delivery awaits `settle`. `presettled`: a message is gone once
    * it is delivered. `browse`: a queue's messages are shown and stay; for a topic, as `presettled`.
    */
-  readonly mode?: 'acknowledged' | 'presettled' | 'browse';
+  readonly mode?: 'acknowledged' | 'presettled' | 'browse' | undefined;
+  /** The client redelivers from its own buffer, so a rollback leaves its deliveries unsettled and uncounted. */
+  readonly ownsRedelivery?: boolean | undefined;
+  /** The first such consumer of a queue gets all its messages. These three may also follow the name, as `?consumer.exclusive=true`. */
+  readonly exclusive?: boolean | undefined;
+  /** Consumers of a higher one get messages first, while they have credit. From -128 to 127; 0 unless set. */
+  readonly priority?: number | undefined;
+  /** A private subscription starts with its topics' retained messages and history. */
+  readonly retroactive?: boolean | undefined;
 }
 
 export interface ConsumerSink {
@@ -167,6 +198,10 @@ export interface ConsumerSink {
 }
 
 export interface Delivery {
+  /** For JMSDestination. Where a virtual topic, a composite or dead-lettering led here, the envelope has the original. */
+  readonly destination: Destination;
+  /** This consumer has just been given the message's group. */
+  readonly isFirstOfGroup: boolean;
   /** Earlier deliveries, as the wire shows them: the failures, or 1 if only flagged, or 0. */
   readonly redeliveries: number;
   /** Overrides the envelope: it is 0 in a dead-letter queue, and then the payload's must be cleared. */
@@ -223,4 +258,11 @@ export interface Transaction {
   commit(done: Completion): void;
   /** Does nothing once the transaction has ended. */
   rollback(): void;
+}
+
+/** Once prepared, it takes no more sends or acks, and outlives its connection and the broker. */
+export interface Branch extends Transaction {
+  readonly isPrepared: boolean;
+  /** As `commit`, for the first phase. A read-only branch has thereby ended. A repeat succeeds. */
+  prepare(done: (error: BrokerError | undefined, isReadOnly: boolean) => void): void;
 }

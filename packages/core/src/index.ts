@@ -1,3 +1,4 @@
+export { type Advisory, advisoryOf } from './advisory/advisory.ts';
 export { Broker, type BrokerOptions, type LiveSettings, type Totals } from './broker.ts';
 export { type Clock, systemClock, type Timer } from './clock.ts';
 export type * from './commands.ts';
@@ -15,6 +16,7 @@ export { Message, messageIdOf } from './message/message.ts';
 export { deliveredProperties, type PlainBody, plainBody, valueJson, valueText } from './message/plain.ts';
 export { DEFAULT_POLICY, type Policy, type PolicyRule } from './policy.ts';
 export { Destination, type DestinationKind } from './routing/destination.ts';
+export { type Composite, DEFAULT_VIRTUAL_TOPICS, type VirtualTopic } from './routing/forwarding.ts';
 export { hashPassword, passwordKind } from './security/passwords.ts';
 export {
   type AccessRule,
@@ -23,6 +25,7 @@ export {
   type SecuritySettings,
   type User,
 } from './security/settings.ts';
+export { compileSelector } from './selector/selector.ts';
 export type * from './session-commands.ts';
 export { describeQueue } from './store/describe-queue.ts';
 export { MemoryStore, type MemoryStoreOptions } from './store/memory-store.ts';

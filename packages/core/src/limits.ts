@@ -32,6 +32,8 @@ export interface Limits {
   readonly subscriptions: number;
   readonly sessions: number;
   readonly retainedMessages: number;
+  /** Duplicate keys and producers' sequence numbers, past which the oldest are forgotten. */
+  readonly duplicateKeys: number;
   readonly selectorLength: number;
   readonly selectorDepth: number;
 }
@@ -55,6 +57,7 @@ export const DEFAULT_LIMITS: Limits = {
   subscriptions: 200_000,
   sessions: 100_000,
   retainedMessages: 250_000,
+  duplicateKeys: 250_000,
   selectorLength: 16 * KIB,
   selectorDepth: 100,
 };

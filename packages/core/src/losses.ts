@@ -5,15 +5,23 @@ import type { Log } from './log.ts';
 /**
  * Each way for a message to miss its consumers. `dropped`: its subscription overflowed or its
  * temporary queue went. `damaged`: the store could not give it back. `refused`: it found no room.
+ * `duplicate`: it had been sent before.
  */
-export type Loss = 'expired' | 'dropped' | 'deadLettered' | 'damaged' | 'refused';
+export type Loss = 'expired' | 'dropped' | 'deadLettered' | 'damaged' | 'refused' | 'duplicate';
 
 const REPORT_INTERVAL_MS = 1000;
 const REPORTED_DESTINATIONS_MAX = 20;
 
 /** Counts every loss, and logs them by destination at a bounded rate. */
 export class Losses {
-  readonly totals: Record<Loss, number> = { expired: 0, dropped: 0, deadLettered: 0, damaged: 0, refused: 0 };
+  readonly totals: Record<Loss, number> = {
+    expired: 0,
+    dropped: 0,
+    deadLettered: 0,
+    damaged: 0,
+    refused: 0,
+    duplicate: 0,
+  };
   readonly #clock: Clock;
   readonly #log: Log;
   readonly #alarm: Alarm;

@@ -1,4 +1,4 @@
-import { ANY_REST, ANY_SEGMENT, Destination, NAME_BYTES_MAX } from './routing/destination.ts';
+import { ANY_REST, ANY_SEGMENT, Destination, literalName, NAME_BYTES_MAX } from './routing/destination.ts';
 import { patternCovers } from './routing/patterns.ts';
 
 export interface Policy {
@@ -15,6 +15,14 @@ export interface Policy {
   /** At either size, producers wait. A non-durable subscription drops its oldest message instead. */
   readonly messagesMax: number;
   readonly bytesMax: number;
+  /** Every consumer is exclusive. */
+  readonly exclusive: boolean;
+  /** How many of a topic's last messages are kept for retroactive consumers. */
+  readonly historyMessages: number;
+  /** How long a queue may stay empty and unused before it is deleted; 0 for ever. */
+  readonly inactivityMs: number;
+  /** How long a sender's duplicate key is remembered; 0 for not at all. */
+  readonly duplicateWindowMs: number;
 }
 
 /** Sets some fields of the policy of each destination that matches. A field that is not set is absent. */
@@ -34,6 +42,10 @@ export const DEFAULT_POLICY: Policy = {
   ackTimeoutMs: 0,
   messagesMax: Number.POSITIVE_INFINITY,
   bytesMax: Number.POSITIVE_INFINITY,
+  exclusive: false,
+  historyMessages: 0,
+  inactivityMs: 0,
+  duplicateWindowMs: 600_000,
 };
 
 function specificity(segment: string | undefined): number {
@@ -51,10 +63,17 @@ function bySpecificity({ pattern: a }: PolicyRule, { pattern: b }: PolicyRule): 
 }
 
 export class Policies {
+  readonly keepsHistory: boolean;
+  /** Infinity if no rule deletes queues. */
+  readonly shortestInactivityMs: number;
   readonly #rules: readonly PolicyRule[];
 
   constructor(rules: readonly PolicyRule[]) {
     this.#rules = rules.toSorted(bySpecificity);
+    this.keepsHistory = rules.some(({ policy }) => policy.historyMessages);
+    this.shortestInactivityMs = Math.min(
+      ...rules.map(({ policy }) => policy.inactivityMs || Number.POSITIVE_INFINITY),
+    );
   }
 
   /** Every rule that matches applies. Of two that set a field, the more specific or else the later wins. */
@@ -79,9 +98,7 @@ export class Policies {
 
 export function deadLetterQueueOf(origin: Destination, { deadLetter }: Policy): Destination {
   if ('queue' in deadLetter) return new Destination('queue', deadLetter.queue);
-  // A subscription's topic may be a pattern, which cannot name a queue.
-  const plain = origin.segments.map((segment) => (specificity(segment) < 2 ? '_' : segment));
-  const name = deadLetter.prefix + plain.join('.');
+  const name = deadLetter.prefix + literalName(origin);
   return new Destination('queue', Buffer.byteLength(name) > NAME_BYTES_MAX ? SHARED_DEAD_LETTER_QUEUE : name);
 }
 

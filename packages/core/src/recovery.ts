@@ -2,11 +2,14 @@ import type { Queue } from './queue/queue.ts';
 import { QUEUE_RECORD_PREFIX } from './routing/queues.ts';
 import { RETAINED_RECORD_PREFIX } from './routing/retained.ts';
 import { SUBSCRIPTION_RECORD_PREFIX } from './routing/subscriptions.ts';
+import { SCHEDULER_RECORD_PREFIX } from './schedule/scheduler.ts';
 import { GROUP_RECORD_PREFIX } from './session/groups.ts';
 import { SESSION_RECORD_PREFIX } from './session/session-state.ts';
 import type { Sessions } from './session/sessions.ts';
 import type { RecoveredReference, Store } from './store/store.ts';
 import { parseRecord } from './store/store-writer.ts';
+import { BRANCH_RECORD_PREFIX } from './transaction/branch.ts';
+import type { Branches } from './transaction/branches.ts';
 
 /** The owner of one of the store's queues. */
 export interface Recoverable {
@@ -25,6 +28,8 @@ function recoverQueue(sessions: Sessions, prefix: string, id: number, value: Buf
       return sessions.recover(id, parseRecord(value));
     case GROUP_RECORD_PREFIX:
       return sessions.groups.recover(id, parseRecord(value));
+    case SCHEDULER_RECORD_PREFIX:
+      return sessions.router.scheduler.open(id);
     default:
       return undefined;
   }
@@ -34,19 +39,25 @@ function recoverQueue(sessions: Sessions, prefix: string, id: number, value: Buf
 export async function recover(
   store: Store,
   records: ReadonlyMap<string, Buffer>,
-  sessions: Sessions,
+  { sessions, branches }: { readonly sessions: Sessions; readonly branches: Branches },
 ): Promise<void> {
-  const { clientIds, clock, writer } = sessions.runtime;
+  const { clientIds, clock, memos, writer } = sessions.runtime;
   clientIds.recover(records);
+  memos.recover(records);
+  const queues = new Map<number, Queue>();
   const owners = new Map<number, Recoverable>();
   for (const [key, value] of records) {
     const prefix = key.slice(0, key.indexOf('/') + 1);
     const id = Number(key.slice(prefix.length));
     const queue = recoverQueue(sessions, prefix, id, value);
     queue?.mark.recover(records);
+    if (queue !== undefined) queues.set(id, queue);
     const owner = prefix === RETAINED_RECORD_PREFIX ? sessions.router.retained.open(id) : queue;
     if (owner !== undefined) owners.set(id, owner);
   }
+  const lockAcks = [...records]
+    .filter(([key]) => key.startsWith(BRANCH_RECORD_PREFIX))
+    .map(([key, value]) => branches.recover(key, parseRecord(value), queues, owners));
   const now = clock.now();
   // A queue without a record held an open transaction or spilled messages, which end with the broker.
   const leftovers = new Set<number>();
@@ -58,6 +69,7 @@ export async function recover(
     }
   }
   for (const queueId of leftovers) writer.add({ kind: 'dropQueue', queueId });
+  for (const lock of lockAcks) lock();
   for (const owner of owners.values()) owner.finishRecovery();
   sessions.finishRecovery(records);
 }

@@ -1,4 +1,5 @@
 import type { Clock } from './clock.ts';
+import type { Memos } from './flow/memos.ts';
 import type { Vacancy } from './flow/vacancy.ts';
 import type { Limits } from './limits.ts';
 import type { Log } from './log.ts';
@@ -28,6 +29,7 @@ export interface Runtime {
   /** Where sends wait for the store or the cache. */
   readonly storeVacancy: Vacancy;
   readonly tags: StringPool;
+  readonly memos: Memos;
   readonly losses: Losses;
   /** Once set, nothing more is taken in or delivered. */
   stopping: boolean;

@@ -1,10 +1,12 @@
 import type {
+  Branch,
   Completion,
   Connection,
   ConnectionSink,
   ConnectOptions,
   Consumer,
   ConsumerSink,
+  Producer,
   SendRequest,
   SubscribeRequest,
   SubscriptionDefinition,
@@ -24,15 +26,18 @@ import { compileSelector, type Selector } from '../selector/selector.ts';
 import type { Attachment } from '../session/attachment.ts';
 import type { Sessions } from '../session/sessions.ts';
 import type { Session, SessionOptions, SessionSink } from '../session-commands.ts';
+import type { Branches } from '../transaction/branches.ts';
+import { ended, LocalTransaction } from '../transaction/transaction.ts';
+import { withAddressOptions } from './address-options.ts';
 import { type Fate, QueueConsumer, settleAbandoned } from './consumer.ts';
 import { Feeds, type Subscriber } from './feeds.ts';
 import { Sender } from './sender.ts';
-import { ended, LocalTransaction } from './transaction.ts';
 
 export interface ConnectionHost {
   readonly runtime: Runtime;
   readonly router: Router;
   readonly sessions: Sessions;
+  readonly branches: Branches;
   /** Closes every consumer of a destination that is being deleted. */
   endConsumersOf(destination: Destination): void;
   closed(connection: ClientConnection): void;
@@ -54,6 +59,7 @@ export class ClientConnection implements Connection, Subscriber {
   readonly #consumers = new Map<QueueConsumer, Feeds>();
   /** By each destination that they name. A connection's thousands of temporary queues can end in one turn. */
   readonly #consumersByUri = new Map<string, Set<QueueConsumer>>();
+  readonly #producers = new Set<Producer>();
   readonly #transactions = new Set<LocalTransaction>();
   readonly #temporaries = new Set<Temporary>();
   #session: Attachment | undefined;
@@ -90,24 +96,37 @@ export class ClientConnection implements Connection, Subscriber {
     for (const member of destination.members) this.#router.resolve(member);
   }
 
+  openProducer(destination: Destination): Producer {
+    this.prepareToSend(destination);
+    this.#checkRoomForLink();
+    const withdrawals = destination.members.map((member) =>
+      this.#router.advisories.announceLink('producer', member, this.clientId),
+    );
+    const producer: Producer = {
+      close: () => {
+        if (this.#producers.delete(producer)) for (const withdraw of withdrawals) withdraw();
+      },
+    };
+    this.#producers.add(producer);
+    return producer;
+  }
+
   send(request: SendRequest, done: Completion, receipt?: Receipt): void {
     if ((request.transaction as LocalTransaction | undefined)?.isOpen === false) done(ended());
     else if (this.#isClosed) done(connectionClosed());
     else this.#sender.send(request, done, receipt);
   }
 
-  subscribe(request: SubscribeRequest, sink: ConsumerSink): Consumer {
+  subscribe(given: SubscribeRequest, sink: ConsumerSink): Consumer {
     this.#checkOpen();
-    const limit = this.#runtime.limits.linksPerConnection;
-    if (this.#consumers.size >= limit)
-      throw new BrokerError('LIMIT_EXCEEDED', `A connection can have ${limit} consumers`);
+    this.#checkRoomForLink();
+    const request = withAddressOptions(given);
     const feeds = new Feeds(this.#runtime, this.#router, this, request);
     const selector = this.#selectorOf(request);
     const consumer = new QueueConsumer(this.#runtime, this.rights, sink, {
-      destination: request.destination,
-      mode: request.mode,
-      // A subscription's selector is applied as messages are routed, so its consumers need none.
-      selector: request.destination.isTopic ? undefined : selector,
+      ...request,
+      // A subscription's selector is applied as messages are routed, which a replay is not.
+      selector: request.destination.isTopic && !request.retroactive ? undefined : selector,
       onClose: () => {
         this.#forget(consumer);
         feeds.close();
@@ -150,9 +169,9 @@ export class ClientConnection implements Connection, Subscriber {
     this.#router.queues.delete(queue);
   }
 
-  createTemporary(kind: 'temp-queue' | 'temp-topic'): Destination {
+  createTemporary(kind: 'temp-queue' | 'temp-topic', name?: string): Destination {
     this.#checkOpen();
-    const temporary = this.#router.temporaries.create(kind);
+    const temporary = this.#router.temporaries.create(kind, name);
     this.#temporaries.add(temporary);
     return temporary.destination;
   }
@@ -171,17 +190,20 @@ export class ClientConnection implements Connection, Subscriber {
   }
 
   begin(): Transaction {
+    return this.#begin((onEnd) => new LocalTransaction(this.#runtime, this.rights, onEnd));
+  }
+
+  beginBranch(xid: string): Branch {
+    return this.findBranch(xid) ?? this.#begin((onEnd) => this.#host.branches.begin(xid, this.rights, onEnd));
+  }
+
+  findBranch(xid: string): Branch | undefined {
     this.#checkOpen();
-    const limit = this.#runtime.limits.transactionsPerConnection;
-    if (this.#transactions.size >= limit) {
-      throw new BrokerError('LIMIT_EXCEEDED', `A connection can have ${limit} open transactions`);
-    }
-    const transaction = new LocalTransaction(this.#runtime, this.rights, (finished) => {
-      this.#transactions.delete(finished);
-      this.#outbox.releaseEnded();
-    });
-    this.#transactions.add(transaction);
-    return transaction;
+    return this.#host.branches.find(xid, this.rights);
+  }
+
+  preparedXids(): string[] {
+    return this.#host.branches.preparedXids(this.rights);
   }
 
   openSession(options: SessionOptions, sink: SessionSink): Session {
@@ -200,10 +222,12 @@ export class ClientConnection implements Connection, Subscriber {
     if (this.#isClosed) return;
     this.#isClosed = true;
     for (const transaction of this.#transactions) {
-      if (fate === 'released') transaction.rollback();
+      if (fate === 'released')
+        for (const lease of transaction.abandon()) lease.reader.queue.settle(lease, 'failed');
       else reinstate(transaction.abandon(), fate);
     }
     for (const consumer of this.#consumers.keys()) consumer.close(fate);
+    for (const producer of this.#producers) producer.close();
     for (const temporary of this.#temporaries) this.#router.temporaries.delete(temporary);
     this.#temporaries.clear();
     this.#session?.detach();
@@ -249,6 +273,26 @@ export class ClientConnection implements Connection, Subscriber {
       const consumers = this.#consumersByUri.get(uri);
       if (consumers?.delete(consumer) && consumers.size === 0) this.#consumersByUri.delete(uri);
     }
+  }
+
+  #begin<Kind extends LocalTransaction>(create: (onEnd: (ended: LocalTransaction) => void) => Kind): Kind {
+    this.#checkOpen();
+    const limit = this.#runtime.limits.transactionsPerConnection;
+    if (this.#transactions.size >= limit) {
+      throw new BrokerError('LIMIT_EXCEEDED', `A connection can have ${limit} open transactions`);
+    }
+    const transaction = create((finished) => {
+      this.#transactions.delete(finished);
+      this.#outbox.releaseEnded();
+    });
+    this.#transactions.add(transaction);
+    return transaction;
+  }
+
+  #checkRoomForLink(): void {
+    const limit = this.#runtime.limits.linksPerConnection;
+    if (this.#consumers.size + this.#producers.size < limit) return;
+    throw new BrokerError('LIMIT_EXCEEDED', `A connection can have ${limit} producers and consumers`);
   }
 
   #selectorOf({ selector, convertStrings }: SubscribeRequest): Selector | undefined {

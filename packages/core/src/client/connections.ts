@@ -6,6 +6,7 @@ import type { Router } from '../routing/router.ts';
 import type { Runtime } from '../runtime.ts';
 import { Rights } from '../security/rights.ts';
 import { Sessions } from '../session/sessions.ts';
+import { Branches } from '../transaction/branches.ts';
 import { ClientConnection, type ConnectionHost } from './connection.ts';
 
 const NO_SINK: ConnectionSink = { congestionChanged: () => {}, closed: () => {} };
@@ -15,7 +16,10 @@ export class Connections implements ConnectionHost {
   readonly runtime: Runtime;
   readonly router: Router;
   readonly sessions: Sessions;
-  readonly #open = new Set<ClientConnection>();
+  readonly branches: Branches;
+  /** With what is left to do when each closes. */
+  readonly #open = new Map<ClientConnection, () => void>();
+  readonly #byInstance = new Map<string, ClientConnection>();
   /** The open ones, and the closed ones whose sends still wait for room. */
   readonly #unfinished = new Set<ClientConnection>();
   readonly #countsByUser = new Map<string, number>();
@@ -23,6 +27,7 @@ export class Connections implements ConnectionHost {
   constructor(runtime: Runtime, router: Router) {
     this.runtime = runtime;
     this.router = router;
+    this.branches = new Branches(runtime);
     this.sessions = new Sessions(runtime, router, (rights, request, done, receipt) =>
       this.#sendAs(rights, request, done, receipt),
     );
@@ -35,6 +40,10 @@ export class Connections implements ConnectionHost {
     let rights = new Rights(guard, user, clientId);
     // The settings may have changed since the login.
     if (!rights.isAdmitted) throw rights.refuse('may not log in');
+    const instance =
+      options.instanceId === undefined ? undefined : JSON.stringify([user, clientId, options.instanceId]);
+    if (instance !== undefined)
+      this.#byInstance.get(instance)?.end(new BrokerError('TAKEN_OVER', 'The client has reconnected'));
     if (clientId !== undefined) this.#checkClientId(clientId, options);
     // A device that comes back must not be kept out by its own dead connection.
     const replacesOne =
@@ -42,13 +51,19 @@ export class Connections implements ConnectionHost {
     if (!replacesOne) this.#checkRoom(user);
     if (clientId !== undefined) rights = clientIds.connect(clientId, user);
     const connection = new ClientConnection(this, rights, options, sink);
-    this.#open.add(connection);
+    const withdraw = this.router.advisories.announceConnection(clientId);
+    if (instance !== undefined) this.#byInstance.set(instance, connection);
+    this.#open.set(connection, () => {
+      if (instance !== undefined) this.#byInstance.delete(instance);
+      withdraw();
+    });
     this.#unfinished.add(connection);
     this.#count(user, 1);
     return connection;
   }
 
   closed(connection: ClientConnection): void {
+    this.#open.get(connection)?.();
     if (!this.#open.delete(connection)) return;
     this.#count(connection.rights.user, -1);
     if (connection.clientId !== undefined) this.runtime.clientIds.disconnect(connection.clientId);
@@ -59,11 +74,11 @@ export class Connections implements ConnectionHost {
   }
 
   endConsumersOf(destination: Destination): void {
-    for (const connection of this.#open) connection.endConsumersOf(destination);
+    for (const connection of this.#open.keys()) connection.endConsumersOf(destination);
   }
 
   recheckRights(): void {
-    for (const connection of this.#open) connection.recheckRights();
+    for (const connection of this.#open.keys()) connection.recheckRights();
     this.sessions.recheckRights();
   }
 

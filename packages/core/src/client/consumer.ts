@@ -17,12 +17,13 @@ import type { Destination } from '../routing/destination.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Rights } from '../security/rights.ts';
 import type { Selector } from '../selector/selector.ts';
-import { ended, type LocalTransaction } from './transaction.ts';
+import { ended, type LocalTransaction } from '../transaction/transaction.ts';
 
 /** `interrupted`: the broker is at fault, so all are flagged and none is counted. */
 export type Fate = UnsettledFate | 'interrupted';
 
-export interface ConsumerOptions extends Pick<SubscribeRequest, 'destination' | 'mode'> {
+export interface ConsumerOptions
+  extends Pick<SubscribeRequest, 'destination' | 'mode' | 'ownsRedelivery' | 'exclusive' | 'priority'> {
   readonly selector?: Selector | undefined;
   readonly onClose?: () => void;
 }
@@ -38,12 +39,15 @@ export class QueueConsumer implements Consumer, Recipient {
   readonly destination: Destination;
   readonly rights: Rights;
   readonly isBrowser: boolean;
+  readonly isExclusive: boolean;
+  readonly priority: number;
   readonly selector: Selector | undefined;
   credit = 0;
   isClosed = false;
   readonly #runtime: Runtime;
   readonly #sink: ConsumerSink;
   readonly #onClose: (() => void) | undefined;
+  readonly #ownsRedelivery: boolean;
   readonly #awaitsOutcomes: boolean;
   readonly #readers = new Map<Queue, Reader>();
   readonly #unsettled = new Set<Lease>();
@@ -56,7 +60,10 @@ export class QueueConsumer implements Consumer, Recipient {
     this.rights = rights;
     this.destination = destination;
     this.isBrowser = mode === 'browse' && !destination.isTopic;
+    this.isExclusive = options.exclusive === true;
+    this.priority = Math.min(Math.max(Math.trunc(options.priority || 0), -128), 127);
     this.selector = options.selector;
+    this.#ownsRedelivery = options.ownsRedelivery === true;
     this.#awaitsOutcomes = mode === 'acknowledged';
     this.#sink = sink;
     this.#onClose = options.onClose;
@@ -163,6 +170,13 @@ export class QueueConsumer implements Consumer, Recipient {
     } else {
       transaction.addSettlement(lease, outcome, options?.cause);
     }
+  }
+
+  keepsAfterRollback(lease: Lease): boolean {
+    if (!this.#ownsRedelivery || this.isClosed) return false;
+    this.reinstate(lease);
+    lease.reader.queue.startAckTimer(lease);
+    return true;
   }
 
   /** Takes back a delivery that a transaction held, to share the fate of the unsettled ones. */

@@ -57,27 +57,36 @@ export class Feeds {
     const { rights } = this.#client;
     const { destination, subscription } = this.#request;
     const refused = destination.members.find((member) =>
-      subscription?.shared ? !rights.allows('read', member) : !rights.allowsSome('read', member),
+      subscription?.shared || this.#isVirtualQueue(member)
+        ? !rights.allows('read', member)
+        : !rights.allowsSome('read', member),
     );
     return refused && rights.refusal('read', refused);
   }
 
   open(consumer: QueueConsumer, selector: Selector | undefined): void {
-    const { queues, subscriptions } = this.#router;
-    const { convertStrings, noLocal, subscription } = this.#request;
+    const { advisories, history, queues, subscriptions } = this.#router;
+    const { convertStrings, noLocal, retroactive, subscription } = this.#request;
     for (const destination of this.#request.destination.members) {
       if (destination.isTopic) {
         const definition = { destination, selector: selector?.text, convertStrings, noLocal, subscription };
         const opened = subscriptions.open(definition, selector, this.#client);
         consumer.read(opened.queue);
         this.#leaves.push(() => subscriptions.consumerLeft(opened));
-      } else if (destination.isPattern) {
+        if (subscription === undefined && destination.isAdvisory) advisories.replayTo(opened);
+        if (subscription === undefined && retroactive && !destination.isTemporary)
+          history.replayTo(opened.queue);
+      } else if (destination.isPattern && !this.#isVirtualQueue(destination)) {
         this.#leaves.push(queues.watch(destination, (queue) => this.#match(consumer, queue)));
         if (this.#excess !== undefined) throw this.#excess;
       } else {
         const temporary = destination.isTemporary ? this.#client.ownTemporary(destination).queue : undefined;
         consumer.read(temporary ?? queues.open(destination));
       }
+      if (consumer.isBrowser) continue;
+      this.#leaves.push(
+        advisories.announceLink('consumer', destination, this.#client.clientId, selector?.text),
+      );
     }
   }
 
@@ -111,6 +120,10 @@ export class Feeds {
       return;
     }
     this.#follow(consumer, queue);
+  }
+
+  #isVirtualQueue(destination: Destination): boolean {
+    return destination.kind === 'queue' && this.#router.forwarding.isVirtualQueue(destination);
   }
 
   #follow(consumer: QueueConsumer, queue: Queue): void {

@@ -1,11 +1,17 @@
 import type { Completion, SendRequest } from '../commands.ts';
 import { BrokerError, brokerStopping } from '../errors.ts';
-import type { Outbox, Receipt } from '../flow/outbox.ts';
+import type { Memo } from '../flow/memos.ts';
+import type { Outbox, Receipt, Send } from '../flow/outbox.ts';
+import { directivesOf } from '../message/directives.ts';
 import { sealEnvelope } from '../message/envelope.ts';
 import { Message } from '../message/message.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Rights } from '../security/rights.ts';
-import { LocalTransaction } from './transaction.ts';
+import { LocalTransaction } from '../transaction/transaction.ts';
+
+const KEY_LENGTH_MAX = 256;
+// Long enough for a client that fails over, and short enough not to gather the producers that died.
+const PRODUCER_WINDOW_MS = 24 * 3_600_000;
 
 /** Turns a connection's send commands into messages in its outbox. */
 export class Sender {
@@ -20,8 +26,8 @@ export class Sender {
   }
 
   send(request: SendRequest, done: Completion, receipt: Receipt | undefined): void {
-    const { clock, limits, numbers, stopping, writer } = this.#runtime;
-    const { destination, durable, payload } = request;
+    const { limits, stopping, writer } = this.#runtime;
+    const { destination, payload } = request;
     const bytes = request.producerBytes ?? payload.length;
     const transaction = request.transaction as LocalTransaction | undefined;
     const finish = transaction?.trackSend(destination, done) ?? done;
@@ -34,16 +40,89 @@ export class Sender {
     } else if (destination.isList) {
       this.#sendToAll(request, finish);
     } else {
-      const envelope = sealEnvelope(request, numbers.take(), this.#rights.user, clock);
-      this.#outbox.submit({
-        message: new Message(envelope, request.format, payload),
-        level: durable ? (request.exactlyOnce ? 2 : 1) : 0,
-        retain: destination.kind === 'topic' && transaction === undefined ? request.retain : undefined,
-        receipt,
-        transaction,
-        done: finish,
-      });
+      let send: Send;
+      try {
+        send = this.#sendOf(request, finish, receipt);
+      } catch (error) {
+        if (!(error instanceof BrokerError)) throw error;
+        finish(error);
+        return;
+      }
+      this.#outbox.submit(send);
     }
+  }
+
+  #sendOf(request: SendRequest, done: Completion, receipt: Receipt | undefined): Send {
+    const { clock, numbers } = this.#runtime;
+    const { destination, durable, format, payload } = request;
+    const transaction = request.transaction as LocalTransaction | undefined;
+    let message = new Message(
+      sealEnvelope(request, numbers.take(), this.#rights.user, clock),
+      format,
+      payload,
+    );
+    const directives = directivesOf(message, clock);
+    let { schedule } = directives;
+    // A queue can hold a delayed message itself. A topic must be routed, and a time to live begun, when it is due.
+    if (
+      schedule?.repeat === 0 &&
+      schedule.cron === undefined &&
+      !destination.isTopic &&
+      request.expiresAt === 0
+    ) {
+      const deliverAt = Math.max(message.envelope.deliverAt, clock.now() + schedule.delayMs);
+      message = new Message({ ...message.envelope, deliverAt }, format, payload);
+      schedule = undefined;
+    }
+    const mayRetain = destination.kind === 'topic' && transaction === undefined && schedule === undefined;
+    const retain = mayRetain ? (request.retain ?? (directives.retain ? 'set' : undefined)) : undefined;
+    const receipts = this.#receiptsOf(request, request.duplicateKey ?? directives.duplicateKey, receipt);
+    const level = durable ? (request.exactlyOnce ? 2 : 1) : 0;
+    return { message, level, retain, receipts, schedule, transaction, done };
+  }
+
+  #receiptsOf(
+    request: SendRequest,
+    duplicateKey: string | undefined,
+    given: Receipt | undefined,
+  ): readonly Receipt[] {
+    const { destination, durable: isDurable, producer } = request;
+    const receipts = given === undefined ? [] : [given];
+    if (Math.max(duplicateKey?.length ?? 0, producer?.id.length ?? 0) > KEY_LENGTH_MAX) {
+      throw new BrokerError(
+        'INVALID_MESSAGE',
+        `A duplicate key or producer id can have ${KEY_LENGTH_MAX} characters`,
+      );
+    }
+    const windowMs =
+      duplicateKey === undefined ? 0 : this.#runtime.policies.of(destination).duplicateWindowMs;
+    if (windowMs > 0) {
+      const key = JSON.stringify([destination.uri, duplicateKey]);
+      receipts.push(this.#receiptOf({ key, windowMs, isDurable }, true, request));
+    }
+    if (producer !== undefined && isDurable) {
+      // For each destination, as a send to a full one may be passed by later ones. For each user, so
+      // that nobody can claim another's numbers.
+      const key = `${destination.uri},${producer.id.length},${producer.id},${this.#rights.user ?? ''}`;
+      const memo = { key, sequence: producer.sequence, windowMs: PRODUCER_WINDOW_MS, isDurable };
+      receipts.push(this.#receiptOf(memo, producer.mayRepeat, request));
+    }
+    return receipts;
+  }
+
+  /** In a transaction the memo is kept only at the end, so that a transaction which is replayed gets in. */
+  #receiptOf(memo: Memo, mayRepeat: boolean, request: SendRequest): Receipt {
+    const { memos } = this.#runtime;
+    const transaction = request.transaction as LocalTransaction | undefined;
+    const isInTransaction = (): boolean => {
+      const earlier = transaction?.memoOf(memo.key);
+      return earlier !== undefined && (memo.sequence ?? 0) <= (earlier.sequence ?? 0);
+    };
+    return {
+      isDurable: memo.isDurable,
+      isKept: () => mayRepeat && (memos.covers(memo) || isInTransaction()),
+      keep: () => (transaction === undefined ? memos.keep(memo) : transaction.addMemo(memo)),
+    };
   }
 
   /** Each member gets a message of its own. A transaction makes that all or none. */

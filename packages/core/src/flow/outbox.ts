@@ -1,10 +1,11 @@
 import { Alarm } from '../alarm.ts';
-import type { LocalTransaction } from '../client/transaction.ts';
 import type { Completion } from '../commands.ts';
 import { BrokerError, quote } from '../errors.ts';
 import { callGuarded } from '../log.ts';
 import type { Publication } from '../routing/routes.ts';
 import type { Runtime } from '../runtime.ts';
+import type { Schedule } from '../schedule/schedule.ts';
+import type { LocalTransaction } from '../transaction/transaction.ts';
 import { Vacancy, type Waiter } from './vacancy.ts';
 
 // What the objects of one waiting send take on the heap, here and in its transport.
@@ -19,7 +20,9 @@ export interface Receipt {
 }
 
 export interface Send extends Publication {
-  readonly receipt: Receipt | undefined;
+  readonly receipts: readonly Receipt[];
+  /** It goes to the scheduler instead of its destination. */
+  readonly schedule: Schedule | undefined;
   readonly transaction: LocalTransaction | undefined;
   readonly done: Completion;
 }

@@ -72,10 +72,16 @@ function floatText(value: number): string {
   return String(Number(value.toPrecision(9)));
 }
 
-/** The producer's properties, with those of a dead letter if it is one. */
-export function deliveredProperties(message: Message, { deadLetter }: Delivery): ReadonlyMap<string, Value> {
-  const { properties } = message.content;
+/** The producer's properties, with those that the broker adds: of a dead letter, a copy, or a group's first. */
+export function deliveredProperties(message: Message, delivery: Delivery): ReadonlyMap<string, Value> {
+  const { content, envelope } = message;
+  const { deadLetter, destination, isFirstOfGroup } = delivery;
+  const isCopy = destination.uri !== envelope.destination.uri;
+  if (deadLetter === undefined && !isCopy && !isFirstOfGroup) return content.properties;
+  const properties = new Map(content.properties);
+  if (isCopy) properties.set('originalDestination', envelope.destination.uri);
+  if (isFirstOfGroup) properties.set('JMSXGroupFirstForConsumer', true);
   if (deadLetter === undefined) return properties;
-  const own = [...properties].filter(([name]) => !DEAD_LETTER_PROPERTY_NAMES.has(name));
-  return new Map([...own, ...deadLetterProperties(deadLetter, message.envelope)]);
+  for (const name of DEAD_LETTER_PROPERTY_NAMES) properties.delete(name);
+  return new Map([...properties, ...deadLetterProperties(deadLetter, envelope)]);
 }

@@ -32,7 +32,7 @@ export class Backlog {
   size = 0;
   bytes = 0;
   readonly #runtime: Runtime;
-  readonly #firstPosition: number;
+  #firstPosition: number;
   #nextPosition: number;
   #hasStored = false;
 
@@ -76,6 +76,13 @@ export class Backlog {
   recover(reference: RecoveredReference, flagged: boolean): void {
     const state = STATE.persistent | STATE.stored | failureState(reference.failures, flagged);
     this.#put(reference.position, reference, reference.payloadBytes, state);
+  }
+
+  /** For a prepared transaction's backlog, which takes nothing more, and keeps the positions of its own run. */
+  recoverStaged(reference: RecoveredReference): void {
+    if (this.size === 0) this.#firstPosition = reference.position;
+    this.#nextPosition = reference.position + 1;
+    this.recover(reference, false);
   }
 
   /** Stores the row's failures, flag, not-before time and tags. */

@@ -68,6 +68,15 @@ export class Cursor {
     }
   }
 
+  /** Looks again at everything from the position on. */
+  rewind(position: number): void {
+    for (const progress of this.#progress) {
+      if (progress === undefined) continue;
+      progress.next = Math.min(progress.next, position, progress.revisits.at(-1) ?? position);
+      progress.revisits.length = 0;
+    }
+  }
+
   #progressOf(lane: Lane): Progress {
     let progress = this.#progress[lane.priority];
     if (progress === undefined) {

@@ -4,7 +4,7 @@ import { type Lane, STATE } from './lane.ts';
 import type { Queue, QueueOptions } from './queue.ts';
 import { decodeTags, encodeTags } from './tags.ts';
 
-const CAUSE_LENGTH_MAX = 256;
+export const CAUSE_LENGTH_MAX = 256;
 // While the store is full a dead-letter queue takes only this many, enough for its consumers to make room.
 const DEAD_LETTERS_WHEN_FULL = 1024;
 export const DEAD_LETTER_RETRY_MS = 5000;

@@ -1,12 +1,12 @@
 import { Alarm } from '../alarm.ts';
 import { DeferredTask } from '../deferred-task.ts';
 import type { Runtime } from '../runtime.ts';
+import { Claims } from './claims.ts';
 import { Cursor } from './cursor.ts';
 import { COLUMN, type Lane, STATE } from './lane.ts';
 import { Lease } from './lease.ts';
 import type { Queue } from './queue.ts';
 import type { Reader } from './reader.ts';
-import { decodeTags } from './tags.ts';
 
 // One run looks at this many references, or works this long, and then lets other work in.
 const SLICE_STEPS = 4096;
@@ -14,6 +14,8 @@ const SLICE_MS = 10;
 const STEPS_BETWEEN_CLOCK_READS = 32;
 const READ_AHEAD_MESSAGES = 1024;
 const READ_AHEAD_BYTES = 1024 * 1024;
+// JMS's sequence numbers are unsigned on some protocols.
+const CLOSING_SEQUENCES = [-1, 2 ** 32 - 1];
 
 /** `waiting`: for the store, which runs the dispatcher again. `paused`: the slice is used up. */
 type Turn = 'delivered' | 'caughtUp' | 'waiting' | 'paused';
@@ -21,6 +23,7 @@ type Turn = 'delivered' | 'caughtUp' | 'waiting' | 'paused';
 /** Hands a queue's messages to its consumers, in turn among those that have credit. */
 export class Dispatcher {
   readonly readers = new Set<Reader>();
+  readonly claims = new Claims(this.readers, (position) => this.#rewind(position));
   readonly #runtime: Runtime;
   readonly #queue: Queue;
   readonly #sharedCursor = new Cursor();
@@ -62,12 +65,18 @@ export class Dispatcher {
     this.schedule();
   }
 
+  add(reader: Reader): void {
+    this.readers.add(reader);
+    this.claims.added(reader);
+  }
+
   remove(reader: Reader): void {
     this.readers.delete(reader);
     this.#ready.delete(reader);
     this.#idle.delete(reader);
-    // A resting reader may now be the only one.
-    if (this.#restAlarm !== undefined) this.schedule();
+    this.claims.removed(reader);
+    // Another may have been giving way to it.
+    this.schedule();
   }
 
   /** Holds back the position and all later ones, stored or not, until the open batch is synced. */
@@ -106,8 +115,15 @@ export class Dispatcher {
     this.#steps = 0;
     this.#startedAt = this.#runtime.clock.now();
     if (this.#hasNews) this.#recallIdle();
+    for (const priority of this.claims.priorities) if (!this.#serveAll(priority)) return;
+  }
+
+  /** Says whether the readers of this priority have had all that they can take. */
+  #serveAll(priority: number): boolean {
+    let isDone = true;
     // A reader that has had its turn rejoins at the back, where this loop meets it again.
     for (const reader of this.#ready) {
+      if (reader.recipient.priority !== priority) continue;
       if (!reader.recipient.canTake(reader)) {
         this.#ready.delete(reader);
         continue;
@@ -117,11 +133,19 @@ export class Dispatcher {
       const next = turn === 'caughtUp' || turn === 'waiting' ? this.#idle : this.#ready;
       if (this.#ready.delete(reader)) next.add(reader);
       if (turn === 'caughtUp') reader.recipient.caughtUp(reader);
+      if (turn === 'waiting') isDone = false;
       if (turn === 'paused') {
         this.#task.schedule();
-        return;
+        return false;
       }
     }
+    return isDone;
+  }
+
+  #rewind(position: number): void {
+    this.#sharedCursor.rewind(position);
+    for (const reader of this.readers) if (!reader.recipient.isBrowser) reader.ownCursor?.rewind(position);
+    this.schedule();
   }
 
   #recallIdle(): void {
@@ -136,6 +160,10 @@ export class Dispatcher {
 
   #serve(reader: Reader): Turn {
     if (reader.restsUntil !== 0 && this.#givesWay(reader)) return 'caughtUp';
+    const { exclusive, hasGroups } = this.claims;
+    if (exclusive !== undefined && exclusive !== reader && !reader.recipient.isBrowser) return 'caughtUp';
+    // Each passes over the groups of the others.
+    if (hasGroups) reader.ownCursor ??= new Cursor();
     const cursor = reader.ownCursor ?? this.#sharedCursor;
     for (;;) {
       if (this.#isSliceOver()) return 'paused';
@@ -162,21 +190,26 @@ export class Dispatcher {
       if (!cursor.isLoading) this.#readAhead(reader, cursor, lane);
       return 'waiting';
     }
+    const lease = Lease.of(reader, lane, cursor.position, message.envelope);
     // A subscription may hold what its client could read at the time, and no longer can.
-    if (queue.destination.isTopic && !recipient.rights.allows('read', message.envelope.destination)) {
+    if (queue.destination.isTopic && !recipient.rights.allows('read', lease.destination)) {
       queue.drop(lane, cursor.position);
       return undefined;
     }
-    const tags = decodeTags(queue.backlog.tagsOf(lane));
-    const expiresAt =
-      queue.isDeadLetterQueue || tags.deadLetter !== undefined ? 0 : message.envelope.expiresAt;
-    const lease = new Lease(reader, lane, cursor.position, expiresAt, tags);
-    if (recipient.selector?.matches(message, lease) === false) {
+    const group = recipient.isBrowser || queue.isSession ? undefined : message.envelope.group;
+    const owner = group === undefined ? reader : this.claims.ownerOf(group);
+    if ((owner !== undefined && owner !== reader) || recipient.selector?.matches(message, lease) === false) {
       cursor.advance(lane);
       return undefined;
     }
     if (!recipient.isBrowser && !queue.take(lease)) return 'waiting';
     cursor.advance(lane);
+    if (group !== undefined) {
+      lease.isFirstOfGroup = owner === undefined;
+      if (CLOSING_SEQUENCES.includes(message.content.groupSequence ?? 0))
+        this.claims.close(group, lease.position);
+      else if (owner === undefined) this.claims.assign(group, reader);
+    }
     recipient.take(lease, message);
     return 'delivered';
   }
@@ -209,7 +242,8 @@ export class Dispatcher {
   #givesWay(reader: Reader): boolean {
     const now = this.#startedAt;
     if (reader.restsUntil <= now) reader.restsUntil = 0;
-    if (reader.restsUntil === 0) return false;
+    // Nobody can stand in for an exclusive consumer.
+    if (reader.restsUntil === 0 || reader === this.claims.exclusive) return false;
     for (const other of this.readers) {
       if (other.restsUntil > now || other.recipient.isBrowser) continue;
       this.#restAlarm ??= new Alarm(this.#runtime.clock, () => this.schedule());

@@ -1,13 +1,16 @@
 import type { DeadLetter, Delivery } from '../commands.ts';
+import type { Envelope } from '../message/envelope.ts';
+import { Destination } from '../routing/destination.ts';
 import { type Lane, STATE } from './lane.ts';
 import type { Reader } from './reader.ts';
-import type { Tags } from './tags.ts';
+import { decodeTags, type Tags } from './tags.ts';
 
 /** One delivery of a reference, from dispatch until it is settled. It does not hold the payload. */
 export class Lease implements Delivery {
   readonly reader: Reader;
   readonly lane: Lane;
   readonly position: number;
+  readonly destination: Destination;
   readonly redeliveries: number;
   readonly expiresAt: number;
   readonly isPersistent: boolean;
@@ -16,9 +19,18 @@ export class Lease implements Delivery {
   order = 0;
   /** The ack timeout took it back. */
   isRevoked = false;
+  isFirstOfGroup = false;
 
   /** Describes the lane's current row. */
-  constructor(reader: Reader, lane: Lane, position: number, expiresAt: number, tags: Tags) {
+  constructor(
+    reader: Reader,
+    lane: Lane,
+    position: number,
+    destination: Destination,
+    expiresAt: number,
+    tags: Tags,
+  ) {
+    this.destination = destination;
     this.reader = reader;
     this.lane = lane;
     this.position = position;
@@ -26,6 +38,18 @@ export class Lease implements Delivery {
     this.expiresAt = expiresAt;
     this.isPersistent = lane.is(STATE.persistent);
     this.tags = tags;
+  }
+
+  /** For the lane's current row, whose message has this envelope. */
+  static of(reader: Reader, lane: Lane, position: number, envelope: Envelope): Lease {
+    const { backlog, isDeadLetterQueue } = reader.queue;
+    const tags = decodeTags(backlog.tagsOf(lane));
+    let { destination } = reader.queue;
+    if (destination.isTopic || destination.isPattern) {
+      destination = tags.topic === undefined ? envelope.destination : new Destination('topic', tags.topic);
+    }
+    const expiresAt = isDeadLetterQueue || tags.deadLetter !== undefined ? 0 : envelope.expiresAt;
+    return new Lease(reader, lane, position, destination, expiresAt, tags);
   }
 
   get deadLetter(): DeadLetter | undefined {

@@ -1,3 +1,4 @@
+import type { Advisories } from '../advisory/advisories.ts';
 import type { Outcome } from '../commands.ts';
 import { Vacancy } from '../flow/vacancy.ts';
 import type { Loss } from '../losses.ts';
@@ -5,17 +6,20 @@ import { DEFAULT_POLICY, type Policy, redeliveryDelayMs } from '../policy.ts';
 import type { Recoverable } from '../recovery.ts';
 import type { Destination } from '../routing/destination.ts';
 import type { Runtime } from '../runtime.ts';
+import { Rights } from '../security/rights.ts';
 import type { RecoveredReference } from '../store/store.ts';
+import { NO_KEY } from '../table/paged-table.ts';
 import { AckTimer } from './ack-timer.ts';
 import { Backlog, type NewReference } from './backlog.ts';
 import { DEAD_LETTER_RETRY_MS, DeadLetters } from './dead-letters.ts';
 import { DeliveryMark, markKey } from './delivery-mark.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { COLUMN, FAILURES_MAX, type Lane, STATE } from './lane.ts';
-import type { Lease } from './lease.ts';
+import { Lease } from './lease.ts';
 import { OldestWaiting } from './oldest-waiting.ts';
-import { Reader, type Recipient } from './reader.ts';
+import { absentRecipient, Reader, type Recipient } from './reader.ts';
 import { Sweeper, type Swept } from './sweeper.ts';
+import { decodeTags } from './tags.ts';
 
 // A session's messages come back for as long as it lives, at once and in order.
 const SESSION_POLICY: Policy = { ...DEFAULT_POLICY, redeliveriesMax: Number.POSITIVE_INFINITY };
@@ -33,6 +37,9 @@ export interface QueueOptions {
   readonly durable: boolean;
   readonly subscriptionName?: string | undefined;
   readonly session?: SessionHooks | undefined;
+  /** It keeps a topic's last messages, and has no consumer, so what leaves it is no loss. */
+  readonly isHistory?: boolean;
+  readonly advisories: Advisories;
   readonly deadLetterQueue: (name: Destination) => Queue;
 }
 
@@ -54,12 +61,16 @@ export class Queue implements Recoverable, Swept {
   readonly mark: DeliveryMark;
   isDeadLetterQueue = false;
   isDeleted = false;
+  policy = SESSION_POLICY;
+  /** Arrivals and new consumers so far. */
+  uses = 0;
+  /** The transactions that have sent to it and not ended. */
+  transactionCount = 0;
   readonly #runtime: Runtime;
   readonly #options: QueueOptions;
   /** A non-durable subscription must not hold up its publishers, so it drops messages instead. */
   readonly #dropsOldest: boolean;
   readonly #sweeper: Sweeper;
-  #policy = SESSION_POLICY;
   #ackTimer: AckTimer | undefined;
   readonly #deadLetters: DeadLetters;
   #takenCount = 0;
@@ -89,14 +100,15 @@ export class Queue implements Recoverable, Swept {
     if (this.isSession) return;
     const { policies } = this.#runtime;
     this.isDeadLetterQueue = policies.isDeadLetterQueue(this.destination);
-    this.#policy = policies.of(this.destination);
-    this.#deadLetters.follow(this.#policy);
+    this.policy = policies.of(this.destination);
+    if (this.#options.isHistory) this.policy = { ...this.policy, messagesMax: this.policy.historyMessages };
+    this.#deadLetters.follow(this.policy);
     this.vacancy.notify();
   }
 
   get isFull(): boolean {
     const { size, bytes } = this.backlog;
-    return !this.#dropsOldest && (size >= this.#policy.messagesMax || bytes >= this.#policy.bytesMax);
+    return !this.#dropsOldest && (size >= this.policy.messagesMax || bytes >= this.policy.bytesMax);
   }
 
   /** It has a consumer, or a transaction still holds one of its messages. */
@@ -153,7 +165,8 @@ export class Queue implements Recoverable, Swept {
 
   addReader(recipient: Recipient): Reader {
     const reader = new Reader(this, recipient);
-    this.dispatcher.readers.add(reader);
+    this.uses++;
+    this.dispatcher.add(reader);
     return reader;
   }
 
@@ -162,21 +175,37 @@ export class Queue implements Recoverable, Swept {
     if (!this.isInUse) this.mark.retract();
   }
 
+  /** Takes recovered references for the prepared transaction that had acknowledged them. */
+  lock(priority: number, first: number, last: number): Lease[] {
+    const lane = this.backlog.lanes.find((each) => each.priority === priority);
+    const reader = new Reader(this, absentRecipient(new Rights(this.#runtime.guard, undefined, undefined)));
+    const leases: Lease[] = [];
+    for (
+      let at = lane?.seekAtLeast(first) ?? NO_KEY;
+      lane && at !== NO_KEY && at <= last;
+      at = lane.seekAtLeast(at + 1)
+    ) {
+      const tags = decodeTags(this.backlog.tagsOf(lane));
+      leases.push(new Lease(reader, lane, at, this.destination, lane.get(COLUMN.expiresAt), tags));
+      this.#markTaken(lane);
+    }
+    return leases;
+  }
+
   /** Takes the lease's reference, which is the current row, unless it must wait for the mark. */
   take(lease: Lease): boolean {
     const { lane, position, reader } = lease;
     if (lane.is(STATE.stored) && !this.mark.covers(lane.priority, position, reader.recipient.window))
       return false;
-    lane.mark(STATE.taken, true);
-    // It cannot expire while a consumer has it. The lease keeps the time for its return.
-    lane.set(COLUMN.expiresAt, 0);
-    this.#takenCount++;
-    this.#takenBytes += lane.bytes;
-    if (this.#policy.ackTimeoutMs > 0) {
-      this.#ackTimer ??= new AckTimer(this.#runtime.clock, (late) => this.#timeOut(late));
-      this.#ackTimer.start(lease, this.#policy.ackTimeoutMs);
-    }
+    this.#markTaken(lane);
+    this.startAckTimer(lease);
     return true;
+  }
+
+  startAckTimer(lease: Lease): void {
+    if (this.policy.ackTimeoutMs === 0 || this.isDeleted) return;
+    this.#ackTimer ??= new AckTimer(this.#runtime.clock, (late) => this.#timeOut(late));
+    this.#ackTimer.start(lease, this.policy.ackTimeoutMs);
   }
 
   /** The consumer has answered, in a transaction, so the ack timeout no longer applies. */
@@ -203,7 +232,7 @@ export class Queue implements Recoverable, Swept {
       lane.set(COLUMN.expiresAt, 0);
     } else if (this.destination.kind === 'queue' && lane.is(STATE.persistent)) {
       if (this.#deadLetters.hasRoomFor(lane)) {
-        this.#runtime.losses.count('expired', this.label);
+        this.#report(lane, 'expired');
         this.#deadLetter(lane, position, 'expired');
       } else {
         const retryAt = this.#runtime.clock.now() + DEAD_LETTER_RETRY_MS;
@@ -248,7 +277,16 @@ export class Queue implements Recoverable, Swept {
     this.#ackTimer?.stop();
   }
 
+  #markTaken(lane: Lane): void {
+    lane.mark(STATE.taken, true);
+    // It cannot expire while a consumer has it. The lease keeps the time for its return.
+    lane.set(COLUMN.expiresAt, 0);
+    this.#takenCount++;
+    this.#takenBytes += lane.bytes;
+  }
+
   #arrived(position: number, awaitsSync: boolean): void {
+    this.uses++;
     if (awaitsSync) this.dispatcher.hideUntilSync(position);
     else this.dispatcher.schedule();
     while (this.#dropsOldest && !this.#hasOverflowed && this.#overflows()) this.#dropOldest();
@@ -262,13 +300,13 @@ export class Queue implements Recoverable, Swept {
     const { lane, position } = lease;
     const failures = Math.min(lane.failures + (settlement === 'interrupted' ? 0 : 1), FAILURES_MAX);
     const isDeadLetter = this.isDeadLetterQueue || lease.deadLetter !== undefined;
-    const isSpent = settlement === 'failed' && failures > this.#policy.redeliveriesMax;
+    const isSpent = settlement === 'failed' && failures > this.policy.redeliveriesMax;
     if (isDeadLetter || (settlement !== 'rejected' && !isSpent)) {
       if (settlement === 'rejected') lease.reader.reject(position);
       this.#putBackSeen(
         lease,
         failures,
-        settlement === 'failed' ? redeliveryDelayMs(this.#policy, failures) : 0,
+        settlement === 'failed' ? redeliveryDelayMs(this.policy, failures) : 0,
       );
     } else if (!this.#deadLetters.hasRoomFor(lane)) {
       this.#putBackSeen(lease, failures, DEAD_LETTER_RETRY_MS);
@@ -299,21 +337,23 @@ export class Queue implements Recoverable, Swept {
   }
 
   #timeOut(lease: Lease): void {
-    lease.reader.restsUntil = this.#runtime.clock.now() + this.#policy.ackTimeoutMs;
+    lease.reader.restsUntil = this.#runtime.clock.now() + this.policy.ackTimeoutMs;
     this.settle(lease, 'failed');
+    this.dispatcher.claims.freeGroupsOf(lease.reader);
     lease.reader.recipient.revoke(lease);
   }
 
   #deadLetter(lane: Lane, position: number, cause: string): void {
     this.#deadLetters.add(lane, this.backlog.tagsOf(lane), cause);
-    this.#lose(lane, position, 'deadLettered');
+    this.#report(lane, 'deadLettered', cause);
+    this.#remove(lane, position);
   }
 
   #overflows(): boolean {
     const waiting = this.waitingCount;
-    const bytesMax = Math.min(this.#policy.bytesMax, this.#runtime.limits.subscriptionBytes);
+    const bytesMax = Math.min(this.policy.bytesMax, this.#runtime.limits.subscriptionBytes);
     return (
-      waiting > 1 && (waiting > this.#policy.messagesMax || this.backlog.bytes - this.#takenBytes > bytesMax)
+      waiting > 1 && (waiting > this.policy.messagesMax || this.backlog.bytes - this.#takenBytes > bytesMax)
     );
   }
 
@@ -328,8 +368,21 @@ export class Queue implements Recoverable, Swept {
   }
 
   #lose(lane: Lane, position: number, loss: Loss): void {
-    this.#runtime.losses.count(loss, this.label);
+    this.#report(lane, loss);
     this.#remove(lane, position);
+  }
+
+  #report(lane: Lane, loss: Loss, cause?: string): void {
+    const { advisories, isHistory } = this.#options;
+    if (isHistory) return;
+    this.#runtime.losses.count(loss, this.label);
+    if (this.isSession || (loss !== 'expired' && loss !== 'deadLettered')) return;
+    advisories.tellOfMessage(
+      loss === 'expired' ? loss : 'deadLetter',
+      this.destination,
+      lane.messageId,
+      cause,
+    );
   }
 
   #remove(lane: Lane, position: number): void {

@@ -9,6 +9,8 @@ import type { Queue } from './queue.ts';
 export interface Recipient {
   readonly rights: Rights;
   readonly isBrowser: boolean;
+  readonly isExclusive: boolean;
+  readonly priority: number;
   readonly selector: Selector | undefined;
   /** Its credit and its unsettled deliveries together. */
   readonly window: number;
@@ -18,12 +20,36 @@ export interface Recipient {
   /** The queue has nothing more for it now. */
   caughtUp(reader: Reader): void;
   revoke(lease: Lease): void;
+  /** Says whether it has taken the delivery back as unsettled. */
+  keepsAfterRollback(lease: Lease): boolean;
+}
+
+/** Stands for the consumer of a delivery that a prepared transaction held across a restart. */
+export function absentRecipient(rights: Rights): Recipient {
+  const [no, nothing] = [(): boolean => false, (): void => {}];
+  const traits = {
+    rights,
+    isBrowser: false,
+    isExclusive: false,
+    priority: 0,
+    selector: undefined,
+    window: 0,
+  };
+  return {
+    ...traits,
+    canTake: no,
+    take: nothing,
+    caughtUp: nothing,
+    revoke: nothing,
+    keepsAfterRollback: no,
+  };
 }
 
 /** One consumer's place at one queue. A wildcard consumer has one for each queue that matches. */
 export class Reader {
   readonly queue: Queue;
   readonly recipient: Recipient;
+  readonly isExclusive: boolean;
   /** Readers that take any message share their queue's cursor. */
   ownCursor: Cursor | undefined;
   /** Until this time it gives way to other consumers, because it let an ack time out. */
@@ -34,6 +60,7 @@ export class Reader {
   constructor(queue: Queue, recipient: Recipient) {
     this.queue = queue;
     this.recipient = recipient;
+    this.isExclusive = recipient.isExclusive || queue.policy.exclusive;
     if (recipient.isBrowser || recipient.selector !== undefined) this.ownCursor = new Cursor();
   }
 

@@ -1,9 +1,13 @@
 import type { DeadLetter } from '../commands.ts';
+import type { Job } from '../schedule/schedule.ts';
 import type { Level } from '../session-commands.ts';
 
 /** The optional fields of a reference. They are stored as JSON, and equal ones are kept once. */
 export interface Tags {
   readonly deadLetter?: DeadLetter;
+  /** The topic that a composite forwarded it to. */
+  readonly topic?: string;
+  readonly job?: Job;
   /** The rest are for sessions. Levels 0 and 1 need no tag, as they follow persistence. */
   readonly exactlyOnce?: true | undefined;
   readonly retained?: true | undefined;

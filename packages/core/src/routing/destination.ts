@@ -5,6 +5,7 @@ export type DestinationKind = (typeof DESTINATION_KINDS)[number];
 
 export const ANY_SEGMENT = '*';
 export const ANY_REST = '>';
+export const ADVISORY_PREFIX = 'ActiveMQ.Advisory.';
 export const NAME_BYTES_MAX = 1024;
 
 const MEMBERS_MAX = 100;
@@ -20,6 +21,8 @@ export class Destination {
   readonly isPattern: boolean;
   readonly isTopic: boolean;
   readonly isTemporary: boolean;
+  /** Only the broker sends to it, and only a pattern that spells out the prefix matches it. */
+  readonly isAdvisory: boolean;
 
   /** It is a composite, and of its other fields only `uri` and `isTopic` speak of all its members. */
   readonly isList: boolean;
@@ -34,6 +37,7 @@ export class Destination {
     this.members = members ?? [this];
     this.isTopic = members?.every((member) => member.isTopic) ?? (kind === 'topic' || kind === 'temp-topic');
     this.isTemporary = kind === 'temp-queue' || kind === 'temp-topic';
+    this.isAdvisory = kind === 'topic' && name.startsWith(ADVISORY_PREFIX);
     if (name === '') throw new BrokerError('INVALID_DESTINATION', `The ${kind} name is empty`);
     if (Buffer.byteLength(name) > NAME_BYTES_MAX) this.#refuse(`is longer than ${NAME_BYTES_MAX} bytes`);
     if (name.includes(',')) this.#refuse('has a comma, but cannot be a list here');
@@ -80,4 +84,11 @@ export class Destination {
 /** For sessions, a wildcard at the start of a pattern passes over names that start with `$`. */
 export function wildcardMayMatch(pattern: Destination, name: string): boolean {
   return !name.startsWith('$') || (pattern.segments[0] !== ANY_SEGMENT && pattern.segments[0] !== ANY_REST);
+}
+
+/** The name with `_` for each wildcard, so that it can be part of a name that is sent to. */
+export function literalName({ segments }: Destination): string {
+  return segments
+    .map((segment) => (segment === ANY_SEGMENT || segment === ANY_REST ? '_' : segment))
+    .join('.');
 }

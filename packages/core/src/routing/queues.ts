@@ -1,3 +1,4 @@
+import type { Advisories } from '../advisory/advisories.ts';
 import { BrokerError, quote } from '../errors.ts';
 import { Queue, type QueueOptions } from '../queue/queue.ts';
 import type { Runtime } from '../runtime.ts';
@@ -22,13 +23,21 @@ export class Queues {
   /** Temporary destinations count against the same limit. */
   temporaryCount = 0;
 
-  constructor(runtime: Runtime) {
+  readonly #advisories: Advisories;
+  readonly #withdrawals = new Map<Queue, () => void>();
+
+  constructor(runtime: Runtime, advisories: Advisories) {
+    this.#advisories = advisories;
     this.#runtime = runtime;
   }
 
   /** Named or not. */
   get all(): Iterable<Queue> {
     return this.#all;
+  }
+
+  get named(): Iterable<Queue> {
+    return this.#byName.values();
   }
 
   get size(): number {
@@ -53,6 +62,8 @@ export class Queues {
     this.#byName.delete(destination.name);
     this.#runtime.writer.deleteRecord(QUEUE_RECORD_PREFIX + backlog.id);
     this.destroy(queue);
+    this.#withdrawals.get(queue)?.();
+    this.#withdrawals.delete(queue);
     for (const watcher of this.#watchers.match(destination.segments)) watcher(queue);
   }
 
@@ -66,7 +77,7 @@ export class Queues {
   }
 
   recover(id: number, { name }: QueueRecord): Queue {
-    return this.#add(id, new Destination('queue', name));
+    return this.#add(id, new Destination('queue', name), true);
   }
 
   /** Tells of every queue that matches, now and when it appears or is deleted, until the result is called. */
@@ -79,8 +90,12 @@ export class Queues {
   }
 
   /** Makes a queue that has no name here, for a subscription, a session or a temporary destination. */
-  build(options: Omit<QueueOptions, 'deadLetterQueue'>): Queue {
-    const queue = new Queue(this.#runtime, { ...options, deadLetterQueue: this.#deadLetterQueue });
+  build(options: Omit<QueueOptions, 'deadLetterQueue' | 'advisories'>): Queue {
+    const queue = new Queue(this.#runtime, {
+      ...options,
+      deadLetterQueue: this.#deadLetterQueue,
+      advisories: this.#advisories,
+    });
     this.#all.add(queue);
     return queue;
   }
@@ -100,12 +115,16 @@ export class Queues {
     this.#runtime.writer.putRecord(QUEUE_RECORD_PREFIX + id, {
       name: destination.name,
     } satisfies QueueRecord);
-    return this.#add(id, destination);
+    return this.#add(id, destination, false);
   }
 
-  #add(id: number, destination: Destination): Queue {
+  #add(id: number, destination: Destination, isRecovered: boolean): Queue {
     const queue = this.build({ id, destination, durable: true });
     this.#byName.set(destination.name, queue);
+    this.#withdrawals.set(
+      queue,
+      this.#advisories.announce({ subject: 'destination', destination }, isRecovered),
+    );
     for (const watcher of this.#watchers.match(destination.segments)) watcher(queue);
     return queue;
   }

@@ -1,3 +1,4 @@
+import { Advisories } from '../advisory/advisories.ts';
 import { BrokerError, quote } from '../errors.ts';
 import type { Admission, Send } from '../flow/outbox.ts';
 import { Shedder } from '../flow/shedder.ts';
@@ -6,43 +7,52 @@ import { headBytes } from '../message/stored-message.ts';
 import type { NewReference } from '../queue/backlog.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Runtime } from '../runtime.ts';
+import { SCHEDULER_TOPIC, Scheduler } from '../schedule/scheduler.ts';
 import { OPERATION_BYTES } from '../store/store-writer.ts';
 import type { Destination } from './destination.ts';
+import { Forwarding, type ForwardingSettings } from './forwarding.ts';
+import { History } from './history.ts';
+import { Inactivity } from './inactivity.ts';
 import { Queues } from './queues.ts';
 import { Retained } from './retained.ts';
-import { type Client, Routes, type Target } from './routes.ts';
+import { type Client, type Route, Routes, type Target, topicTags } from './routes.ts';
 import { Subscriptions } from './subscriptions.ts';
 import { Temporaries } from './temporaries.ts';
 
 type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
+type Admitted = Omit<Send, 'done'>;
 
 /** Takes a message to the queues that its destination stands for. */
 export class Router {
+  readonly advisories: Advisories;
   readonly queues: Queues;
   readonly routes: Routes;
   readonly subscriptions: Subscriptions;
   readonly temporaries: Temporaries;
   readonly retained: Retained;
+  readonly history: History;
+  readonly forwarding: Forwarding;
+  readonly scheduler: Scheduler;
+  readonly inactivity: Inactivity;
   readonly #runtime: Runtime;
   readonly #shedder: Shedder;
 
-  constructor(runtime: Runtime, brokerName: string) {
+  constructor(runtime: Runtime, brokerName: string, forwarding: ForwardingSettings) {
     this.#runtime = runtime;
-    this.queues = new Queues(runtime);
     this.routes = new Routes(runtime.limits);
+    this.advisories = new Advisories(runtime, this);
+    this.queues = new Queues(runtime, this.advisories);
     this.subscriptions = new Subscriptions(runtime, this.queues, this.routes);
-    this.temporaries = new Temporaries(runtime, this.queues, brokerName);
+    this.temporaries = new Temporaries(runtime, this.queues, this.advisories, brokerName);
     this.retained = new Retained(runtime);
+    this.history = new History(runtime, this.queues, this.retained);
+    this.forwarding = new Forwarding(forwarding, this.queues, this.routes);
+    this.scheduler = new Scheduler(runtime, this);
     this.#shedder = new Shedder(runtime, this.queues.all);
+    this.inactivity = new Inactivity(runtime, this.queues);
   }
 
-  stop(): void {
-    for (const queue of this.queues.all) queue.stop();
-    this.retained.stop();
-    this.#shedder.stop();
-  }
-
-  /** Checks that a destination can be sent to. Gives its queue, unless it is a topic. */
+  /** Checks that a destination can be sent to. Gives its queue, if it has one. */
   resolve(destination: Destination): Queue | undefined {
     if (destination.isPattern) {
       throw new BrokerError(
@@ -51,22 +61,91 @@ export class Router {
       );
     }
     if (destination.isTemporary) return this.temporaries.get(destination).queue;
-    return destination.isTopic ? undefined : this.queues.open(destination);
+    return destination.isTopic || this.forwarding.isForwardOnly(destination)
+      ? undefined
+      : this.queues.open(destination);
   }
 
-  /** Takes the send into all its queues, or into none. */
+  /** Takes a client's send into all its queues, or into none. */
   admit(send: Send, publisher: Client): Admission {
-    const { message, receipt, retain, transaction } = send;
-    const { payloads, storeVacancy, writer } = this.#runtime;
-    let targets: readonly Target[];
+    const { message, receipts, transaction } = send;
+    const { destination } = message.envelope;
     try {
-      if (receipt?.isKept()) return 'stored';
       transaction?.checkAdmits();
-      targets = this.#targetsOf(send, publisher);
+      publisher.rights.check('write', destination);
+      if (receipts.some((receipt) => receipt.isKept())) {
+        this.#runtime.losses.count('duplicate', destination.uri);
+        for (const receipt of receipts) if (!receipt.isKept()) receipt.keep();
+        return 'stored';
+      }
+      if (destination.uri === SCHEDULER_TOPIC.uri) {
+        publisher.rights.check('admin', destination);
+        this.scheduler.manage(message);
+        return 'stored';
+      }
+      return this.#store(send, this.#targetsOf(send, publisher));
     } catch (error) {
       if (error instanceof BrokerError) return error;
       throw error;
     }
+  }
+
+  /** The same for a message of the broker's own making, perhaps along one route only. */
+  admitCopy(message: Message, onlyRoute?: Route): Admission {
+    const { destination, durable } = message.envelope;
+    const send: Admitted = {
+      message,
+      level: durable ? 1 : 0,
+      retain: undefined,
+      receipts: [],
+      schedule: undefined,
+      transaction: undefined,
+    };
+    try {
+      const targets = onlyRoute
+        ? this.routes.follow([onlyRoute], send, destination, undefined)
+        : this.#targetsOf(send, undefined);
+      return this.#store(send, targets);
+    } catch (error) {
+      if (error instanceof BrokerError) return error;
+      throw error;
+    }
+  }
+
+  stop(): void {
+    for (const queue of this.queues.all) queue.stop();
+    this.retained.stop();
+    this.inactivity.stop();
+    this.#shedder.stop();
+  }
+
+  #targetsOf(send: Admitted, publisher: Client | undefined): Target[] {
+    const { message, retain, schedule } = send;
+    const { destination } = message.envelope;
+    if (schedule !== undefined) {
+      this.resolve(destination);
+      return [this.scheduler.targetFor(message, schedule)];
+    }
+    if (retain === 'set') this.retained.checkRoomFor(destination);
+    const reached = this.forwarding.expand(message);
+    if (reached === undefined) return this.#targetsAt(destination, send, publisher);
+    const targets = reached.flatMap((each) => this.#targetsAt(each, send, publisher));
+    return [...new Map(targets.map((target) => [target.queue, target])).values()];
+  }
+
+  #targetsAt(destination: Destination, send: Admitted, publisher: Client | undefined): Target[] {
+    const queue = this.resolve(destination);
+    if (queue !== undefined) return [{ queue, persistent: send.message.envelope.durable, tags: '' }];
+    const targets = this.routes.match(send, destination, publisher);
+    const history = this.history.of(destination);
+    if (history !== undefined)
+      targets.push({ queue: history, persistent: false, tags: topicTags(send.message, destination, '') });
+    return targets;
+  }
+
+  #store(send: Admitted, targets: readonly Target[]): Admission {
+    const { message, receipts, retain, transaction } = send;
+    const { payloads, storeVacancy, writer } = this.#runtime;
     let volatileCount = 0;
     for (const { queue, persistent } of targets) {
       if (queue.isFull) return queue.vacancy;
@@ -74,6 +153,8 @@ export class Router {
     }
     const storedCount = targets.length - volatileCount + (retain === 'set' ? 1 : 0);
     const isStored = storedCount > 0;
+    // A message that is delivered before its receipt is synced could be delivered again after a crash.
+    const awaitsSync = isStored || receipts.some((receipt) => receipt.isDurable);
     if (isStored || volatileCount > 0) {
       const reference = this.#referenceTo(message);
       const storeBytes = reference.bytes + (storedCount + 1) * OPERATION_BYTES;
@@ -84,37 +165,27 @@ export class Router {
       if (isStored) payloads.store(message);
       payloads.add(message, storedCount, volatileCount);
       if (retain === 'set') this.retained.set(message.envelope.destination, reference, send.level);
-      // A message that is delivered before its receipt is synced could be delivered again after a crash.
-      this.#distribute(reference, targets, send, isStored || receipt?.isDurable === true);
+      this.#distribute(reference, targets, send, awaitsSync);
     }
     if (retain === 'clear') this.retained.clear(message.envelope.destination.segments);
-    receipt?.keep();
-    const wrote = isStored || retain === 'clear' || receipt?.isDurable === true;
-    return wrote && transaction === undefined ? 'stored' : 'taken';
-  }
-
-  #targetsOf(send: Send, publisher: Client): Target[] {
-    const { destination, durable } = send.message.envelope;
-    publisher.rights.check('write', destination);
-    const queue = this.resolve(destination);
-    if (send.retain === 'set') this.retained.checkRoomFor(destination);
-    return queue === undefined
-      ? this.routes.match(send, publisher)
-      : [{ queue, persistent: durable, tags: '' }];
+    for (const receipt of receipts) receipt.keep();
+    return (awaitsSync || retain === 'clear') && transaction === undefined ? 'stored' : 'taken';
   }
 
   #distribute(
     reference: Writable<NewReference>,
     targets: readonly Target[],
-    send: Send,
+    send: Admitted,
     awaitsSync: boolean,
   ): void {
-    for (const { queue, persistent, tags } of targets) {
+    for (const { queue, persistent, tags, dueAt } of targets) {
       reference.priority = queue.isSession ? 0 : send.message.envelope.priority;
       reference.persistent = persistent;
       reference.tags = tags;
+      // A job has no other target, and only its copies expire.
+      if (dueAt !== undefined) [reference.notBefore, reference.expiresAt] = [dueAt, 0];
       if (send.transaction === undefined) queue.enqueue(reference, awaitsSync);
-      else send.transaction.stage(queue, reference, awaitsSync);
+      else send.transaction.work.stage(queue, reference, awaitsSync);
     }
   }
 

@@ -2,7 +2,7 @@ import { BrokerError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import type { Message } from '../message/message.ts';
 import type { Queue } from '../queue/queue.ts';
-import { sessionTags } from '../queue/tags.ts';
+import { decodeTags, encodeTags, sessionTags } from '../queue/tags.ts';
 import type { Rights } from '../security/rights.ts';
 import type { Level } from '../session-commands.ts';
 import { type Destination, wildcardMayMatch } from './destination.ts';
@@ -27,7 +27,8 @@ export interface Route {
   readonly queue: Queue;
   /** Sessions only. */
   readonly terms?: Terms;
-  accepts(message: Message, publisher: Client): boolean;
+  /** The topic is the message's own, unless a composite forwarded it. The broker's copies have no publisher. */
+  accepts(message: Message, topic: Destination, publisher: Client | undefined): boolean;
 }
 
 /** A queue that gets a reference, and what is special about that reference. */
@@ -35,12 +36,19 @@ export interface Target {
   readonly queue: Queue;
   readonly persistent: boolean;
   readonly tags: string;
+  /** The scheduler's only. */
+  readonly dueAt?: number;
 }
 
 export interface Publication {
   readonly message: Message;
   readonly level: Level;
   readonly retain: 'set' | 'clear' | undefined;
+}
+
+/** A reference that a composite forwarded to another topic has to say which. */
+export function topicTags({ envelope }: Message, topic: Destination, tags: string): string {
+  return topic === envelope.destination ? tags : encodeTags({ ...decodeTags(tags), topic: topic.name });
 }
 
 function merge(a: Terms, b: Terms): Terms {
@@ -53,11 +61,13 @@ function merge(a: Terms, b: Terms): Terms {
 
 /** The routes of all topics. */
 export class Routes {
+  advisoryCount = 0;
   readonly #limits: Limits;
   #size = 0;
   readonly #topics = new WildcardTrie<Route>();
   // Kept apart, so that no wildcard can listen to another connection's replies.
   readonly #temporaryTopics = new WildcardTrie<Route>();
+  readonly #advisoryTopics = new WildcardTrie<Route>();
 
   constructor(limits: Limits) {
     this.#limits = limits;
@@ -75,25 +85,40 @@ export class Routes {
 
   add(route: Route): void {
     this.#size++;
+    if (route.destination.isAdvisory) this.advisoryCount++;
     this.#trieOf(route.destination).add(route.destination.segments, route);
   }
 
   delete(route: Route): void {
     this.#size--;
+    if (route.destination.isAdvisory) this.advisoryCount--;
     this.#trieOf(route.destination).delete(route.destination.segments, route);
   }
 
-  /** A queue with several routes that match is one target. */
-  match({ message, level, retain }: Publication, publisher: Client): Target[] {
-    const { destination, durable } = message.envelope;
+  hasAny(topic: Destination): boolean {
+    return this.#trieOf(topic).match(topic.segments).length > 0;
+  }
+
+  match(publication: Publication, topic: Destination, publisher: Client | undefined): Target[] {
+    return this.follow(this.#trieOf(topic).match(topic.segments), publication, topic, publisher);
+  }
+
+  /** A queue with several of the routes is one target. */
+  follow(
+    routes: readonly Route[],
+    { message, level, retain }: Publication,
+    topic: Destination,
+    publisher: Client | undefined,
+  ): Target[] {
+    const { durable } = message.envelope;
     const targets: Target[] = [];
     let sessions: Map<Queue, Terms> | undefined;
-    for (const route of this.#trieOf(destination).match(destination.segments)) {
-      if (!route.accepts(message, publisher)) continue;
+    for (const route of routes) {
+      if (!route.accepts(message, topic, publisher)) continue;
       const { queue, terms } = route;
       if (terms === undefined) {
-        targets.push({ queue, persistent: durable, tags: '' });
-      } else if (wildcardMayMatch(route.destination, destination.name)) {
+        targets.push({ queue, persistent: durable, tags: topicTags(message, topic, '') });
+      } else if (wildcardMayMatch(route.destination, topic.name)) {
         sessions ??= new Map();
         const earlier = sessions.get(queue);
         sessions.set(queue, earlier === undefined ? terms : merge(earlier, terms));
@@ -104,12 +129,13 @@ export class Routes {
       const granted = Math.min(level, terms.level) as Level;
       if (granted === 0 && queue.shedsVolatile()) continue;
       const tags = sessionTags(granted, retain !== undefined && terms.showsRetain, terms.identifiers);
-      targets.push({ queue, persistent: granted > 0, tags });
+      targets.push({ queue, persistent: granted > 0, tags: topicTags(message, topic, tags) });
     }
     return targets;
   }
 
   #trieOf(destination: Destination): WildcardTrie<Route> {
+    if (destination.isAdvisory) return this.#advisoryTopics;
     return destination.isTemporary ? this.#temporaryTopics : this.#topics;
   }
 }

@@ -204,9 +204,9 @@ export class Subscriptions {
       owner: undefined,
       destination,
       queue,
-      accepts: (message, publisher) =>
-        !(definition.noLocal && isLocal(publisher)) &&
-        rights?.collects(message.envelope.destination) !== false &&
+      accepts: (message, topic, publisher) =>
+        !(definition.noLocal && publisher && isLocal(publisher)) &&
+        rights?.collects(topic) !== false &&
         selector?.matches(message) !== false,
     };
     if (subscription.key !== undefined) this.#named.set(subscription.key, subscription);

@@ -12,6 +12,7 @@ interface Grant {
 const PLACEHOLDER = /\{(user|clientId)\}/g;
 // These would make a wildcard or a list, or spell the same segment as another client's name does.
 const UNSAFE_IN_SEGMENT = /[*>,/+#%]/;
+const PUBLIC_ADVISORY = /^ActiveMQ\.Advisory\.Temp(Queue|Topic)$/;
 const VERBS: Readonly<Record<Right, string>> = { read: 'read', write: 'write to', admin: 'create or delete' };
 
 /** What one user may do under one client id. It follows each reload. */
@@ -76,6 +77,11 @@ export class Rights {
 
   #holds(right: Right, destination: Destination, relates: typeof patternCovers): boolean {
     const { directory } = this.#guard;
+    if (destination.isAdvisory) {
+      if (right !== 'read') return false;
+      // Java clients cannot reply to a temporary destination that these have not announced.
+      if (PUBLIC_ADVISORY.test(destination.name)) return true;
+    }
     if (directory.settings.rules === undefined || destination.isTemporary) return true;
     if (directory !== this.#directory) {
       this.#directory = directory;

@@ -110,9 +110,8 @@ export class Bindings {
         destination,
         queue: this.#queue,
         terms,
-        accepts: ({ envelope }, publisher) =>
-          !(noLocal && publisher.clientId === this.#rights.clientId) &&
-          this.#rights.collects(envelope.destination),
+        accepts: (_, topic, publisher) =>
+          !(noLocal && publisher?.clientId === this.#rights.clientId) && this.#rights.collects(topic),
       };
       this.#host.router.routes.add(route);
       bound = { terms, route };

@@ -6,7 +6,7 @@ import type { Lease } from '../queue/lease.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Reader } from '../queue/reader.ts';
 import { sessionTags } from '../queue/tags.ts';
-import type { Terms } from '../routing/routes.ts';
+import { type Terms, topicTags } from '../routing/routes.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Rights } from '../security/rights.ts';
 import type { Level, SessionDelivery, SessionSink } from '../session-commands.ts';
@@ -74,13 +74,18 @@ export class SessionConsumer extends QueueConsumer {
     const isRetained = tags.retained === true && terms?.showsRetain !== false;
     const identifiers = terms?.identifiers ?? tags.identifiers ?? NO_IDENTIFIERS;
     if (terms !== undefined && level === 2) {
-      this.#moveToOwnQueue(lease, sessionTags(level, isRetained, identifiers));
+      this.#moveToOwnQueue(
+        lease,
+        topicTags(message, lease.destination, sessionTags(level, isRetained, identifiers)),
+      );
       return;
     }
     if (terms === undefined) this.#events.reached(position + 1);
     if (level > 0) this.credit--;
     const delivery: LeasedDelivery = {
       lease,
+      destination: lease.destination,
+      isFirstOfGroup: false,
       redeliveries,
       expiresAt,
       deadLetter: undefined,

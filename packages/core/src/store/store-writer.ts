@@ -11,10 +11,12 @@ export const OPERATION_BYTES = 64;
 class Batch {
   readonly operations: StoreOperation[] = [];
   readonly tasks: (() => void)[] = [];
+  /** Records of which only the last value is written. */
+  readonly latest = new Map<string, unknown>();
   bytes = 0;
 
   get isEmpty(): boolean {
-    return this.operations.length === 0 && this.tasks.length === 0;
+    return this.operations.length === 0 && this.tasks.length === 0 && this.latest.size === 0;
   }
 }
 
@@ -86,7 +88,14 @@ export class StoreWriter {
     this.add({ kind: 'putRecord', key, value: Buffer.from(JSON.stringify(value)) });
   }
 
+  /** For a record that many messages of one batch may change. */
+  putLatest(key: string, value: unknown): void {
+    this.#open.latest.set(key, value);
+    if (this.#inFlight === undefined) this.#flush.schedule();
+  }
+
   deleteRecord(key: string): void {
+    this.#open.latest.delete(key);
     this.add({ kind: 'deleteRecord', key });
   }
 
@@ -123,6 +132,7 @@ export class StoreWriter {
     if (this.#state !== 'writing' || this.#inFlight !== undefined || this.#open.isEmpty) return;
     const batch = this.#open;
     this.#inFlight = batch;
+    for (const [key, value] of batch.latest) this.putRecord(key, value);
     this.#open = new Batch();
     this.#openNumber++;
     this.#write(batch).then(

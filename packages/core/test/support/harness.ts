@@ -10,6 +10,7 @@ const testFormat = {
     const { text, properties } = JSON.parse(payload.toString());
     return {
       properties: new Map(Object.entries(properties)),
+      groupSequence: properties.sequence,
       body: { kind: 'text', bytes: Buffer.from(text) },
     };
   },
@@ -61,7 +62,8 @@ class TestConsumer {
 
   deliver(delivery, message) {
     this.received.push({
-      text: message.content.body.bytes.toString(),
+      text: message.content.body.bytes?.toString(),
+      content: message.content,
       delivery,
       envelope: message.envelope,
     });

@@ -1,0 +1,58 @@
+import type { Clock } from '../clock.ts';
+import { BrokerError, quote } from '../errors.ts';
+import { checkSchedule, type Schedule } from '../schedule/schedule.ts';
+import type { Value } from './content.ts';
+import type { Message } from './message.ts';
+import { valueText } from './plain.ts';
+
+export const SCHEDULE_PROPERTY = {
+  delay: 'AMQ_SCHEDULED_DELAY',
+  period: 'AMQ_SCHEDULED_PERIOD',
+  repeat: 'AMQ_SCHEDULED_REPEAT',
+  cron: 'AMQ_SCHEDULED_CRON',
+} as const;
+const DUPLICATE_KEY_PROPERTY = '_AMQ_DUPL_ID';
+const RETAIN_PROPERTY = 'ActiveMQ.Retain';
+// Each of those names has these letters, and a search for them costs far less than decoding.
+const MARKER = Buffer.from('MQ');
+
+/** What a producer asks of the broker through properties, on any protocol. */
+export interface Directives {
+  readonly schedule?: Schedule | undefined;
+  readonly duplicateKey?: string | undefined;
+  readonly retain?: boolean;
+}
+
+const NONE: Directives = {};
+
+function textOf(properties: ReadonlyMap<string, Value>, name: string): string | undefined {
+  return valueText(properties.get(name) ?? null) || undefined;
+}
+
+function integerOf(properties: ReadonlyMap<string, Value>, name: string, least: number): number {
+  const text = textOf(properties, name) ?? '0';
+  if (/^-?\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
+  throw new BrokerError(
+    'INVALID_MESSAGE',
+    `${name} must be a whole number from ${least} up, not ${quote(text)}`,
+  );
+}
+
+/** Throws `INVALID_MESSAGE`. */
+export function directivesOf(message: Message, clock: Clock): Directives {
+  if (!message.payload.includes(MARKER)) return NONE;
+  const { properties } = message.content;
+  const schedule: Schedule = {
+    delayMs: integerOf(properties, SCHEDULE_PROPERTY.delay, 0),
+    periodMs: integerOf(properties, SCHEDULE_PROPERTY.period, 0),
+    repeat: integerOf(properties, SCHEDULE_PROPERTY.repeat, -1),
+    cron: textOf(properties, SCHEDULE_PROPERTY.cron),
+  };
+  const isScheduled = schedule.delayMs > 0 || schedule.repeat !== 0 || schedule.cron !== undefined;
+  if (isScheduled) checkSchedule(schedule, clock.now());
+  return {
+    schedule: isScheduled ? schedule : undefined,
+    duplicateKey: textOf(properties, DUPLICATE_KEY_PROPERTY),
+    retain: textOf(properties, RETAIN_PROPERTY) === 'true',
+  };
+}

@@ -1,0 +1,172 @@
+import type { Completion, Outcome, Transaction } from '../commands.ts';
+import { BrokerError } from '../errors.ts';
+import type { Memo } from '../flow/memos.ts';
+import type { Lease } from '../queue/lease.ts';
+import type { Destination } from '../routing/destination.ts';
+import type { Runtime } from '../runtime.ts';
+import type { Rights } from '../security/rights.ts';
+import { Work } from './work.ts';
+
+// Each is an object until the transaction ends. Sends need no such limit: they are on disk.
+const SETTLEMENTS_MAX = 1_000_000;
+const DESTINATIONS_MAX = 100_000;
+const MEMOS_MAX = 100_000;
+
+/** A commit or a prepare, which has to wait for the sends that wait for room. */
+interface Ending {
+  readonly run: () => void;
+  readonly refuse: Completion;
+}
+
+/** Gathers sends and acks until it is committed or rolled back. */
+export class LocalTransaction implements Transaction {
+  /** It takes nothing more. */
+  hasEnded = false;
+  readonly work: Work;
+  /** Where it has sent, by URI, since a right may be lost before the commit. */
+  protected readonly destinations = new Map<string, Destination>();
+  /** What its sends leave to be remembered, by key. */
+  protected readonly memos = new Map<string, Memo>();
+  protected readonly runtime: Runtime;
+  readonly #rights: Rights;
+  readonly #onEnd: (transaction: LocalTransaction) => void;
+  #unfinishedSends = 0;
+  #ending: Ending | undefined;
+  /** Why it can only roll back. */
+  #failure: string | undefined;
+
+  constructor(runtime: Runtime, rights: Rights, onEnd: (transaction: LocalTransaction) => void) {
+    this.runtime = runtime;
+    this.work = new Work(runtime);
+    this.#rights = rights;
+    this.#onEnd = onEnd;
+  }
+
+  get isOpen(): boolean {
+    return !this.hasEnded && this.#ending === undefined;
+  }
+
+  checkAdmits(): void {
+    if (this.hasEnded) throw ended();
+  }
+
+  /** Wraps the completion of a send, which the commit must wait for and depends on. */
+  trackSend(destination: Destination, done: Completion): Completion {
+    if (!destination.isList && this.#failure === undefined)
+      this.destinations.set(destination.uri, destination);
+    if (this.destinations.size > DESTINATIONS_MAX)
+      this.fail(`it sends to more than ${DESTINATIONS_MAX} destinations`);
+    this.#unfinishedSends++;
+    return (error) => {
+      this.#unfinishedSends--;
+      if (error !== undefined) this.fail(`a send was refused: ${error.message}`);
+      done(error);
+      this.#endIfReady();
+    };
+  }
+
+  memoOf(key: string): Memo | undefined {
+    return this.memos.get(key);
+  }
+
+  addMemo(memo: Memo): void {
+    if (this.memos.size < MEMOS_MAX) this.memos.set(memo.key, memo);
+    else this.fail(`it has more than ${MEMOS_MAX} duplicate keys`);
+  }
+
+  addSettlement(lease: Lease, outcome: Outcome, cause: string | undefined): void {
+    if (this.work.settlements.length === SETTLEMENTS_MAX) {
+      this.fail(`it acknowledges more than ${SETTLEMENTS_MAX} messages`);
+      lease.reader.queue.settle(lease, 'interrupted');
+      return;
+    }
+    lease.reader.queue.hold(lease);
+    this.work.settlements.push({ lease, outcome, cause });
+  }
+
+  fail(reason: string): void {
+    this.#failure ??= reason;
+  }
+
+  commit(done: Completion): void {
+    this.endWith(done, () => {
+      this.applyAll();
+      this.runtime.writer.afterSync(done);
+    });
+  }
+
+  rollback(): void {
+    giveBack(this.abandon());
+  }
+
+  /** Rolls back the sends, and leaves the acknowledged deliveries to the caller. */
+  abandon(): Lease[] {
+    if (this.hasEnded) return [];
+    const leases = this.work.discard();
+    this.#end();
+    const reason = this.#failure ?? 'it was ended before its sends found room';
+    this.#ending?.refuse(
+      new BrokerError('TRANSACTION_ROLLED_BACK', `The transaction was rolled back: ${reason}`),
+    );
+    return leases;
+  }
+
+  protected applyAll(): void {
+    this.work.apply();
+    for (const memo of this.memos.values()) this.runtime.memos.keep(memo);
+    this.memos.clear();
+  }
+
+  /** Ends it and runs the task, once its sends are all in. If it cannot end well, it rolls back. */
+  protected endWith(refuse: Completion, run: () => void): void {
+    if (!this.isOpen) {
+      refuse(ended());
+      return;
+    }
+    this.#ending = { run, refuse };
+    this.#endIfReady();
+  }
+
+  #endIfReady(): void {
+    // A stopping broker closes the connection, which rolls back.
+    if (this.#ending === undefined || this.hasEnded || this.runtime.stopping) return;
+    if (this.#unfinishedSends === 0) this.#failure ??= this.#lateFailure();
+    if (this.#failure !== undefined) {
+      this.rollback();
+    } else if (this.#unfinishedSends === 0) {
+      this.hasEnded = true;
+      this.#ending.run();
+      this.#end();
+    }
+  }
+
+  /** What held at each send may hold no longer. */
+  #lateFailure(): string | undefined {
+    for (const destination of this.destinations.values()) {
+      if (!this.#rights.allows('write', destination))
+        return this.#rights.refusal('write', destination).message;
+    }
+    for (const memo of this.memos.values()) {
+      if (memo.sequence === undefined && this.runtime.memos.covers(memo)) {
+        return 'another send with one of its duplicate keys came first';
+      }
+    }
+    return undefined;
+  }
+
+  #end(): void {
+    this.hasEnded = true;
+    this.#onEnd(this);
+  }
+}
+
+/** After a rollback. */
+export function giveBack(leases: readonly Lease[]): void {
+  for (const lease of leases) {
+    if (!lease.reader.recipient.keepsAfterRollback(lease)) lease.reader.queue.settle(lease, 'failed');
+  }
+}
+
+export function ended(): BrokerError {
+  return new BrokerError('TRANSACTION_ENDED', 'The transaction has ended');
+}

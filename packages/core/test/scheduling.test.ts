@@ -1,0 +1,78 @@
+import { expect, test } from 'vitest';
+import { messageIdOf } from '../src/index.ts';
+import { Harness, policy } from './support/harness.ts';
+
+const scheduled = (fields) => ({
+  properties: Object.fromEntries(
+    Object.entries(fields).map(([name, value]) => [`AMQ_SCHEDULED_${name}`, `${value}`]),
+  ),
+});
+
+test('a delay, a period and two repeats give three deliveries, across crashes, each a message of its own', async () => {
+  const h = await Harness.start();
+  h.connect().send('q', 'tick', scheduled({ DELAY: 500, PERIOD: 1000, REPEAT: 2 }));
+  const [counts, received] = [[], []];
+  for (const ms of [499, 1, 999, 1, 1000, 9000]) {
+    await h.clock.advance(ms);
+    await h.crash();
+    received.push(...(await h.take('q')).received);
+    counts.push(received.length);
+  }
+  expect(counts).toEqual([0, 1, 1, 2, 3, 3]);
+  expect(new Set(received.map(({ content, envelope }) => messageIdOf(content, envelope))).size).toBe(3);
+  expect([...received[0].content.properties.keys()]).toEqual(['scheduledJobId']);
+  expect(await h.storedReferenceCount()).toBe(0);
+});
+
+test('a delayed message to a topic goes to those who subscribe by then, and its time to live starts then', async () => {
+  const h = await Harness.start();
+  h.connect().send('topic://t', 'a', { ...scheduled({ DELAY: 5000 }), expiresAt: h.clock.time + 100 });
+  await h.restart();
+  const subscriber = h.connect().consume('topic://t');
+  await h.clock.advance(5000);
+  expect(subscriber.received).toMatchObject([{ text: 'a', envelope: { expiresAt: h.clock.time + 100 } }]);
+});
+
+test('cron starts a series each time, until the job is removed', async () => {
+  const h = await Harness.start();
+  const client = h.connect();
+  const consumer = client.consume('q');
+  client.send('q', 'tick', scheduled({ CRON: '*/5 * * * *', REPEAT: 1, PERIOD: 1000 }));
+  await h.clock.advance(3_600_000 + 1000);
+  expect(consumer.texts).toHaveLength(24);
+  const scheduledJobId = consumer.received[0].content.properties.get('scheduledJobId');
+  client.send('topic://ActiveMQ.Scheduler.Management', '', {
+    properties: { AMQ_SCHEDULER_ACTION: 'REMOVE', scheduledJobId },
+  });
+  await h.clock.advance(3_600_000);
+  expect([consumer.texts.length, await h.storedReferenceCount()]).toEqual([24, 24]);
+});
+
+test('a job waits for room in a full queue, and one that is rolled back never runs', async () => {
+  const h = await Harness.start({ policies: [policy('q', { messagesMax: 1 })] });
+  const client = h.connect();
+  const transaction = client.connection.begin();
+  client.send('q', 'undone', { ...scheduled({ REPEAT: 1 }), transaction });
+  transaction.rollback();
+  client.send('q', 'kept', scheduled({ REPEAT: 2 }));
+  await h.clock.advance(5000);
+  const consumer = client.consume('q', { autoAck: true });
+  await h.settle();
+  expect(consumer.texts).toEqual(['kept']);
+  await h.clock.advance(5000);
+  expect(consumer.texts).toEqual(['kept', 'kept', 'kept']);
+});
+
+test.each([
+  { DELAY: 'soon' },
+  { DELAY: -1 },
+  { REPEAT: -1 },
+  { REPEAT: 2e6 },
+  { CRON: '* * * * * *' },
+  { CRON: '61 * * * *' },
+  { CRON: '0 0 31 2 *' },
+])('the schedule %o is refused', async (fields) => {
+  const client = (await Harness.start()).connect();
+  client.send('q', 'a', scheduled(fields));
+  expect(client.refused).toEqual(['a:INVALID_MESSAGE']);
+});
