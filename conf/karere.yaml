@@ -8,7 +8,7 @@ store: journal
 # Relative to the working directory, which `npm start` makes the root of the checkout.
 data: data
 
-# There is no login, so any address but loopback also needs `allowAnonymous: true`.
+# Any address but loopback needs `users`, or `allowAnonymous: true`. See docs/security.md.
 listen:
   - amqp://127.0.0.1:5672
   - mqtt://127.0.0.1:1883

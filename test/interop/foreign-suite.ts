@@ -7,7 +7,7 @@ import { type BrokerOptions, type BrokerProcess, startBroker } from '../support/
 const SUITE_TIMEOUT_MS = 600_000;
 const PINO_ERROR_LEVEL = 50;
 /** Debian installs its Python packages for its own interpreter, which need not be first on the PATH. */
-const PYTHON = process.env.INTEROP_PYTHON ?? '/usr/bin/python3';
+export const PYTHON = process.env.INTEROP_PYTHON ?? '/usr/bin/python3';
 
 /** One case of a suite that is written in another language. Being skipped counts as a failure. */
 export interface CaseResult {

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -6,12 +6,15 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
-const KARERE_BIN = fileURLToPath(new URL('../../packages/karere/bin/karere.js', import.meta.url));
+export const KARERE_BIN = fileURLToPath(new URL('../../packages/karere/bin/karere.js', import.meta.url));
 const FREE_AMQP_PORT = 'amqp://127.0.0.1:0';
 
 export interface BrokerOptions {
   /** The contents of the configuration file. */
   config?: object;
+  /** In place of `config`: a file that the caller owns. */
+  file?: string;
+  place?: Pick<SpawnOptions, 'cwd' | 'env'>;
   /** A data directory that the caller owns. By default a temporary one, which `dispose` removes. */
   data?: string;
   /** Listener URIs. By default those of `config`, or else AMQP on a free loopback port. */
@@ -35,8 +38,8 @@ class Run {
   #ending: string | undefined;
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
-  constructor([program = '', ...args]: string[]) {
-    const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'] });
+  constructor([program = '', ...args]: string[], place: BrokerOptions['place']) {
+    const child = spawn(program, args, { ...place, stdio: ['ignore', 'pipe', 'pipe'] });
     this.child = child;
     createInterface({ input: child.stdout }).on('line', (line) => this.#read(line));
     createInterface({ input: child.stderr }).on('line', (line) => this.#read(line));
@@ -76,15 +79,23 @@ export class BrokerProcess {
   readonly data: string;
   readonly #folder = mkdtempSync(join(tmpdir(), 'karere-test-'));
   readonly #command: string[];
+  readonly #configFile = join(this.#folder, 'karere.yaml');
+  readonly #place: BrokerOptions['place'];
   #listen: string[];
   #run: Run;
 
-  constructor({ config = {}, data, listen, command = [process.execPath, KARERE_BIN] }: BrokerOptions) {
-    const configFile = join(this.#folder, 'karere.yaml');
-    // JSON is YAML.
-    writeFileSync(configFile, JSON.stringify(config));
+  constructor({
+    config = {},
+    file,
+    place,
+    data,
+    listen,
+    command = [process.execPath, KARERE_BIN],
+  }: BrokerOptions) {
+    this.#save(config);
+    this.#place = place;
     this.data = data ?? join(this.#folder, 'data');
-    this.#command = [...command, 'start', configFile, '--data', this.data];
+    this.#command = [...command, 'start', file ?? this.#configFile, '--data', this.data];
     this.#listen = listen ?? ('listen' in config ? [] : [FREE_AMQP_PORT]);
     this.#run = this.#spawn();
     process.once('exit', this.#abandon);
@@ -122,6 +133,14 @@ export class BrokerProcess {
     return this.#run.waitForLog(predicate);
   }
 
+  /** Replaces the file, sends SIGHUP, and gives the record that says how it went. */
+  reload(config: object | string): Promise<LogRecord> {
+    const earlier = new Set(this.logs);
+    this.#save(config);
+    this.#run.child.kill('SIGHUP');
+    return this.waitForLog((record) => /^reload/.test(record.msg ?? '') && !earlier.has(record));
+  }
+
   /** Sends SIGTERM and gives the exit code, or null if a signal ended the process. */
   stop(): Promise<number | null> {
     this.#run.child.kill('SIGTERM');
@@ -149,8 +168,13 @@ export class BrokerProcess {
     this.#abandon();
   }
 
+  #save(config: object | string): void {
+    // JSON is YAML.
+    writeFileSync(this.#configFile, typeof config === 'string' ? config : JSON.stringify(config));
+  }
+
   #spawn(): Run {
-    return new Run([...this.#command, ...this.#listen.flatMap((uri) => ['--listen', uri])]);
+    return new Run([...this.#command, ...this.#listen.flatMap((uri) => ['--listen', uri])], this.#place);
   }
 
   #urls(): string[] {

@@ -27,14 +27,19 @@ export interface LoadOptions {
   readonly features: Features;
 }
 
-/** Throws `StartupError`, for the first mistake. */
+/** Throws `StartupError`, for the first unknown key, or else the first mistake. */
 export async function loadConfig({ file, flags = {}, environment, features }: LoadOptions): Promise<Config> {
   const source = new YamlSource(file ?? '', file === undefined ? '' : await readText(file), environment);
   const overrides = Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
   const result = configSchema(features).safeParse(override(source.value, overrides));
   if (result.success) return result.data;
 
-  const { path, message } = result.error.issues
+  // A misspelled key also leaves the right one missing, which is not the mistake to report.
+  const { issues } = result.error;
+  const misspelled = issues.filter(
+    ({ code, message }) => code === 'unrecognized_keys' && !message.startsWith(UNSHOWN_KEY),
+  );
+  const { path, message } = (misspelled.length > 0 ? misspelled : issues)
     .map((issue) => ({ path: pathOf(issue), message: issue.message }))
     .map((issue) => ({ ...issue, offset: source.offsetOf(issue.path) }))
     .reduce((first, issue) => (issue.offset < first.offset ? issue : first));

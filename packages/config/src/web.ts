@@ -27,6 +27,6 @@ export const webSchema = section({
   hosts: list(scalar('name', parseHost))
     .prefault([])
     .describe(
-      "Names that HTTP and WebSocket answer to, beside addresses, `localhost` and the machine's name.",
+      "Where no login is needed, the names that HTTP and WebSocket answer to, beside addresses, `localhost` and the machine's name.",
     ),
 });

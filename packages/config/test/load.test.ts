@@ -1,28 +1,8 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the configuration has variables of this form.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { DEFAULT_LIMITS, Destination, StartupError } from '@karere/core';
-import { afterAll, describe, expect, test } from 'vitest';
-import { loadConfig } from '../src/index.ts';
-
-const auto = { options: { protocols: ['amqp', 'mqtt'] } };
-const features = { protocols: { amqp: { defaultPort: 5672 }, auto }, stores: { journal: {}, memory: {} } };
-const folder = mkdtempSync(join(tmpdir(), 'karere-config-'));
-const file = join(folder, 'k.yaml');
-afterAll(() => rmSync(folder, { recursive: true }));
-
-function load(contents, options = {}) {
-  writeFileSync(file, contents);
-  return loadConfig({ file, environment: {}, features, ...options });
-}
-
-async function refusal(contents, options = {}) {
-  const error = await load(contents, options).catch((cause) => cause);
-  expect(error).toBeInstanceOf(StartupError);
-  expect(error.message).not.toMatch(/[\r\n]/);
-  return error.message.replace(`${folder}/`, '');
-}
+import { DEFAULT_LIMITS, Destination } from '@karere/core';
+import { describe, expect, test } from 'vitest';
+import { folder, load, refusal } from './support.ts';
 
 describe('values', () => {
   test("a listener's options are lists of words", async () => {

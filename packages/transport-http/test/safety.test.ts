@@ -105,7 +105,7 @@ describe('a web page', () => {
     const allowed = { 'access-control-allow-origin': origin, 'access-control-expose-headers': '*' };
     expect(await s.call(QUEUE, { method: 'OPTIONS', headers: { origin } })).toMatchObject({
       status: 204,
-      headers: { ...allowed, 'access-control-allow-methods': 'GET, POST, DELETE' },
+      headers: { ...allowed, 'access-control-allow-methods': 'GET, POST, PUT, DELETE' },
     });
     expect(await s.take(QUEUE, { origin })).toMatchObject({ status: 204, headers: allowed });
     expect(await s.post(BATCH, '', { origin })).toMatchObject({ status: 400, headers: allowed });
@@ -225,6 +225,7 @@ test('the OpenAPI document is valid, and describes the routes and what they give
     'post /api/lease/{lease}/extend',
     'delete /api/subscription/{name}',
     'get /api/events/{name}',
+    'put,delete /api/destination/{name}',
   ]);
   const { parameters, responses } = document.paths['/api/batch/{name}'].get;
   expect(parameters.find(({ name }) => name === 'max')).toMatchObject({

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
-import { quote } from '@karere/core';
+import { type Core, quote } from '@karere/core';
 
 /** What is trusted beside the built-in origins and hosts. All in lower case. */
 export interface WebPolicy {
@@ -19,11 +19,16 @@ const LOOPBACK_NAME = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
  * Why an HTTP request or a WebSocket upgrade may come from a foreign web page, or nothing if it is let
  * in. The reason is fit for the body of a 403.
  */
-export function webRefusal(headers: IncomingHttpHeaders, policy: WebPolicy): string | undefined {
+export function webRefusal(
+  headers: IncomingHttpHeaders,
+  policy: WebPolicy,
+  { admitsAnonymous }: Pick<Core, 'admitsAnonymous'>,
+): string | undefined {
   // Only HTTP/1.0 has no Host, and no browser speaks that.
   const ownName = headers.host === undefined ? 'localhost' : nameOf(headers.host);
   // A name that a stranger controls can be pointed at this machine, which makes its pages same-origin.
-  if (ownName === undefined || !isTrustedHost(ownName, policy)) {
+  // That gains nothing where a login is needed, since a browser keeps logins by the name.
+  if (ownName === undefined || (admitsAnonymous && !isTrustedHost(ownName, policy))) {
     return `The host ${quote(headers.host ?? '')} is not this broker's; list it in web.hosts`;
   }
   const site = headers['sec-fetch-site'];

@@ -2,7 +2,14 @@ import { DEFAULT_LIMITS, MemoryBudget, silentLog, systemClock } from '@karere/co
 
 export function fakeCore(limits = {}, clock = systemClock) {
   const all = { ...DEFAULT_LIMITS, ...limits };
-  return { limits: all, memory: new MemoryBudget(all.memoryBytes), clock, log: silentLog, logRefusal() {} };
+  return {
+    limits: all,
+    memory: new MemoryBudget(all.memoryBytes),
+    clock,
+    log: silentLog,
+    logRefusal() {},
+    admitsAnonymous: true,
+  };
 }
 
 export function sized(body) {

@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { webRefusal } from '../src/index.ts';
 
 const policy = { origins: ['https://app.example'], hosts: ['broker.example'] };
-const refusal = (headers, rules = policy) => webRefusal({ host: '127.0.0.1:8161', ...headers }, rules);
+const refusal = (headers, rules = policy, admitsAnonymous = true) =>
+  webRefusal({ host: '127.0.0.1:8161', ...headers }, rules, { admitsAnonymous });
 
 test.each([
   {},
@@ -59,4 +60,10 @@ test.each([
 
 test('the null origin can be listed', () => {
   expect(refusal({ origin: 'null' }, { origins: ['null'], hosts: [] })).toBeUndefined();
+});
+
+test('where a login is needed any host is answered, but still no foreign origin', () => {
+  const host = 'other.example';
+  expect(refusal({ host, origin: `https://${host}` }, policy, false)).toBeUndefined();
+  expect(refusal({ host, origin: 'https://foreign.example' }, policy, false)).toContain('web.origins');
 });

@@ -7,7 +7,9 @@ import { type Connect, type Door, type Inbox, type Incoming, webSocketUrl } from
 /** rhea's own WebSocket wrapper cannot be destroyed, so it is given a stream. */
 function overWebSocket(door: Door): Rhea {
   function connect(_port: number, _host: string, _options: unknown, opened: () => void): unknown {
-    return createWebSocketStream(new WebSocket(webSocketUrl(door), ['AMQPWSB10', 'amqp']).on('open', opened));
+    return createWebSocketStream(
+      new WebSocket(webSocketUrl(door), ['AMQPWSB10', 'amqp'], door.tls).on('open', opened),
+    );
   }
   return { connection_details: () => ({ connect }) };
 }
@@ -32,6 +34,9 @@ const inboxOf = (receiver: Receiver): Inbox => ({ next: async () => incoming(awa
 export const connectAmqp: Connect = async (door, clientId) => {
   const client = await Client.connect(door.port, {
     ...(clientId && { container_id: clientId }),
+    ...(door.login && { username: door.login.user, password: door.login.password }),
+    ...(door.tls && { ...door.tls, transport: 'tls', servername: 'localhost' }),
+    ...(door.tls?.cert && !door.login && { enable_sasl_external: true }),
     ...(door.isWebSocket && overWebSocket(door)),
   });
   const senders = new Map<string, Promise<Sender>>();

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { type Connect, given, type Inbox, type Incoming } from './peer.ts';
+import { Agent, fetch, type RequestInit, type Response } from 'undici';
+import { basic, type Connect, given, type Inbox, type Incoming, urlOf } from './peer.ts';
 
 const TEXT = /^(text\/|application\/json)/;
 const LEASE_MS = 600_000;
@@ -8,12 +9,16 @@ const LEASE_MS = 600_000;
 const decoded = (value: string): string =>
   value.startsWith("UTF-8''") ? decodeURIComponent(value.slice(7)) : value;
 
-export const connectHttp: Connect = async ({ port }, clientId = randomUUID()) => {
+export const connectHttp: Connect = async (door, clientId = randomUUID()) => {
+  // Node's own fetch cannot be given an authority or a certificate.
+  const dispatcher = new Agent({ connect: { ...door.tls } });
+  const authorization = door.login && basic(door.login);
   const leases = new Set<string>();
 
   async function request(path: string, parameters: object, init: RequestInit = {}): Promise<Response> {
     const query = new URLSearchParams(given(parameters) as Record<string, string>);
-    const response = await fetch(`http://127.0.0.1:${port}${path}?${query}`, init);
+    const headers = given({ ...init.headers, authorization }) as Record<string, string>;
+    const response = await fetch(`${urlOf('http', door)}${path}?${query}`, { ...init, headers, dispatcher });
     if (!response.ok) throw new Error(`${response.status} ${await response.text()}`);
     return response;
   }

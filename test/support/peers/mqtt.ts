@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import mqtt, { type IPublishPacket } from 'mqtt';
 import { Refusal } from '../amqp-links.ts';
-import { type Connect, given, type Incoming, PushedInbox, webSocketUrl } from './peer.ts';
+import { type Connect, given, type Incoming, PushedInbox, urlOf, webSocketUrl } from './peer.ts';
 
 function incoming({ payload, qos, dup, properties = {} }: IPublishPacket): Incoming {
   const { messageExpiryInterval: seconds, correlationData: data } = properties;
@@ -25,7 +25,9 @@ export const connectMqtt =
   (protocolVersion: 4 | 5): Connect =>
   async (door, clientId) => {
     const inbox = new PushedInbox();
-    const client = mqtt.connect(door.isWebSocket ? webSocketUrl(door) : `mqtt://127.0.0.1:${door.port}`, {
+    const client = mqtt.connect(door.isWebSocket ? webSocketUrl(door) : urlOf('mqtt', door), {
+      ...door.tls,
+      ...(door.login && { username: door.login.user, password: door.login.password }),
       protocolVersion,
       reconnectPeriod: 0,
       ...(clientId && { clientId, clean: false, properties: { sessionExpiryInterval: 3600 } }),

@@ -1,12 +1,20 @@
 // What every transport can do, in one shape, so that one suite runs over all of them.
 import { Endpoint } from '../amqp-links.ts';
+import type { ClientTls } from '../certificates.ts';
 
 export type Kind = 'queue' | 'topic';
+
+export interface Login {
+  readonly user: string;
+  readonly password: string;
+}
 
 /** A listener, and whether the protocol is carried in a WebSocket. */
 export interface Door {
   readonly port: number;
   readonly isWebSocket: boolean;
+  readonly login?: Login | undefined;
+  readonly tls?: ClientTls | undefined;
 }
 
 export interface Outgoing {
@@ -78,7 +86,14 @@ export class PushedInbox extends Endpoint implements Inbox {
   }
 }
 
-export const webSocketUrl = ({ port }: Door): string => `ws://127.0.0.1:${port}/ws`;
+export const urlOf = (scheme: string, { port, tls }: Door): string =>
+  `${scheme}${tls ? 's' : ''}://127.0.0.1:${port}`;
+
+export const webSocketUrl = (door: Door): string => `${urlOf('ws', door)}/ws`;
+
+export function basic({ user, password }: Login): string {
+  return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+}
 
 /** Without the fields that are undefined. */
 export const given = (fields: object): object =>

@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { connect } from 'node:net';
+import { connect as connectTls } from 'node:tls';
 import { Client, type IMessage, type IStompSocket } from '@stomp/stompjs';
 import { WebSocket } from 'ws';
 import { Endpoint, Refusal } from '../amqp-links.ts';
 import { type Connect, type Door, type Incoming, PushedInbox, webSocketUrl } from './peer.ts';
 
 /** The library speaks only to a WebSocket, so TCP is dressed as one. */
-function tcpSocket({ port }: Door): IStompSocket {
-  const socket = connect({ port, host: '127.0.0.1', noDelay: true });
+function tcpSocket({ port, tls }: Door): IStompSocket {
+  const socket = (
+    tls ? connectTls({ port, host: '127.0.0.1', ...tls }) : connect(port, '127.0.0.1')
+  ).setNoDelay();
   const dressed: IStompSocket = {
     url: '',
     get readyState() {
@@ -54,11 +57,15 @@ export const connectStomp: Connect = async (door, clientId) => {
     for (const endpoint of [state, ...inboxes]) endpoint.end(new Refusal(undefined, reason));
   }
   const socket = door.isWebSocket
-    ? new WebSocket(webSocketUrl(door), ['v12.stomp', 'v11.stomp'])
+    ? new WebSocket(webSocketUrl(door), ['v12.stomp', 'v11.stomp'], door.tls)
     : tcpSocket(door);
   const client = new Client({
     webSocketFactory: () => socket,
-    connectHeaders: headersOf({ 'client-id': clientId }),
+    connectHeaders: headersOf({
+      'client-id': clientId,
+      login: door.login?.user,
+      passcode: door.login?.password,
+    }),
     reconnectDelay: 0,
     heartbeatIncoming: 0,
     heartbeatOutgoing: 0,

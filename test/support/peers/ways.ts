@@ -4,7 +4,7 @@ import { type BrokerProcess, startBroker } from '../broker-process.ts';
 import { connectAmqp } from './amqp.ts';
 import { connectHttp } from './http.ts';
 import { connectMqtt } from './mqtt.ts';
-import type { Connect, Inbox, Incoming, Peer } from './peer.ts';
+import type { Connect, Door, Inbox, Incoming, Peer } from './peer.ts';
 import { connectStomp } from './stomp.ts';
 
 export interface Way {
@@ -58,8 +58,14 @@ export const freePorts = (schemes: string[] = SCHEMES): string[] =>
   schemes.map((scheme) => `${scheme}://127.0.0.1:0`);
 
 /** A peer that is dropped when the test ends. */
-export async function enter(broker: Pick<BrokerProcess, 'port'>, way: Way, clientId?: string): Promise<Peer> {
-  const peer = await way.connect({ port: broker.port(way.scheme), isWebSocket: way.isWebSocket }, clientId);
+export async function enter(
+  broker: Pick<BrokerProcess, 'port'>,
+  way: Way,
+  clientId?: string,
+  keys: Pick<Door, 'login' | 'tls'> = {},
+): Promise<Peer> {
+  const port = broker.port(keys.tls ? `${way.scheme}s` : way.scheme);
+  const peer = await way.connect({ port, isWebSocket: way.isWebSocket, ...keys }, clientId);
   onTestFinished(() => peer.drop());
   return peer;
 }

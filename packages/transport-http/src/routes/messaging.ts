@@ -5,6 +5,7 @@ import { Leases } from '../consume/leases.ts';
 import { HttpError } from '../errors.ts';
 import { readBody } from '../server/body.ts';
 import type { Context } from './context.ts';
+import { addDestinationRoutes } from './destinations.ts';
 import { addEventRoutes } from './events.ts';
 import { addLeaseRoutes } from './leases.ts';
 import { addReceiveRoutes } from './receive.ts';
@@ -38,6 +39,7 @@ export function addMessaging(app: FastifyInstance, core: Core): void {
   addLeaseRoutes(app, context);
   addSubscriptionRoutes(app, context);
   addEventRoutes(app, context);
+  addDestinationRoutes(app, context);
 }
 
 /** No page may load a message as a script or the like, and a browser's guess must not consume one. */

@@ -22,7 +22,7 @@ export function addGate(app: FastifyInstance, core: Core, policy: WebPolicy): vo
   app.decorateRequest('identity');
   app.addHook('onRequest', (request, reply, next) => {
     const { headers } = request;
-    const refusal = webRefusal(headers, policy);
+    const refusal = webRefusal(headers, policy, core);
     if (refusal !== undefined) return next(new HttpError('FOREIGN_ORIGIN', refusal));
     if (headers.origin !== undefined) {
       reply.raw.setHeader('Access-Control-Allow-Origin', headers.origin);
@@ -50,7 +50,7 @@ export function addGate(app: FastifyInstance, core: Core, policy: WebPolicy): vo
 function answerPreflight(reply: FastifyReply): void {
   reply
     .code(204)
-    .header('access-control-allow-methods', 'GET, POST, DELETE')
+    .header('access-control-allow-methods', 'GET, POST, PUT, DELETE')
     .header('access-control-allow-headers', 'authorization, *')
     .header('access-control-max-age', PREFLIGHT_SECONDS)
     .send();

@@ -1,6 +1,6 @@
 import { createServer, type RequestListener, type Server, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
-import { type Core, quote } from '@karere/core';
+import { BrokerError, type Core, quote } from '@karere/core';
 import type { WebPolicy, WebServer } from '@karere/wire';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { HttpError, invalid, toHttpError } from '../errors.ts';
@@ -22,7 +22,7 @@ export interface HttpOptions {
 
 const JSON_TYPE = 'application/json; charset=utf-8';
 const TIMEOUT_CHECK_MS = 1000;
-const ROUTED_METHODS = ['GET', 'HEAD', 'POST', 'DELETE'] as const;
+const ROUTED_METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'DELETE'] as const;
 /** A name of 1,024 bytes, percent-encoded. */
 const PATH_PARAMETER_LENGTH_MAX = 3072;
 
@@ -90,8 +90,13 @@ function addHealth(app: FastifyInstance): void {
   app.head('/healthz', options, () => 'ok\n');
 }
 
-function refuse({ log }: Core, error: unknown, reply: FastifyReply): void {
-  const refusal = toHttpError(error);
+function refuse({ log, hasLogins }: Core, error: unknown, reply: FastifyReply): void {
+  let refusal = toHttpError(error);
+  // Many clients send their password only once they are asked for it.
+  const lacksRight = error instanceof BrokerError && error.code === 'NOT_ALLOWED';
+  if (lacksRight && hasLogins && reply.request.identity?.user === undefined) {
+    refusal = new HttpError('LOGIN_FAILED', refusal.message);
+  }
   if (refusal.code === 'INTERNAL') log.error({ err: error }, 'An HTTP request failed');
   if (refusal.status === 401) reply.header('www-authenticate', 'Basic realm="Karere", charset="UTF-8"');
   if (refusal.status === 503 || refusal.status === 429) reply.header('retry-after', 1);

@@ -72,7 +72,7 @@ export class WebSocketAcceptor implements Acceptor {
   #upgrade(request: IncomingMessage, head: Buffer): void {
     const { socket, headers } = request;
     const offered = headers['sec-websocket-protocol']?.split(',').map((name) => name.trim());
-    const refusal = webRefusal(headers, this.#policy);
+    const refusal = webRefusal(headers, this.#policy, this.#core);
     if (refusal !== undefined) this.#refuse(socket, 403, refusal);
     else if (offered && !this.#choose(offered))
       this.#refuse(socket, 400, `Unknown subprotocol. ${this.#choices()}`);
