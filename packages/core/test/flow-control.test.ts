@@ -164,3 +164,24 @@ test.each([true, false])(
     expect(stalled.texts).toEqual(numbered(300).slice(h.broker.totals().dropped));
   },
 );
+
+test('a few small messages do not keep large shared buffers in the cache', async () => {
+  const h = await Harness.start({ limits: { cacheBytes: 1_000_000 } });
+  const client = h.connect();
+  // Like a message that a selector left over from a read of many, or one from Node's buffer pool.
+  for (const text of numbered(100)) {
+    const shared = Buffer.alloc(200_000);
+    const payload = shared.subarray(0, shared.write(JSON.stringify({ text, properties: {} })));
+    client.send('q', text, { payload });
+  }
+  await h.settle();
+  const consumer = client.consume('q', { mode: 'browse', credit: 0 });
+  const cached = new Set();
+  consumer.deliver = (_delivery, { payload }) =>
+    payload.buffer.byteLength === 200_000 && cached.add(payload.buffer);
+  consumer.consumer.setCredit(100);
+  await h.settle();
+  expect(cached.size).toBeGreaterThan(0);
+  expect(cached.size).toBeLessThan(15);
+  expect((await h.take('q')).texts).toEqual(numbered(100));
+});

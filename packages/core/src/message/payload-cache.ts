@@ -4,12 +4,15 @@ import { OPERATION_BYTES, type StoreWriter } from '../store/store-writer.ts';
 import { PagedTable } from '../table/paged-table.ts';
 import type { Message } from './message.ts';
 import type { PayloadReader } from './payload-reader.ts';
+import { SharedBuffers } from './shared-buffers.ts';
 import { encodeHead } from './stored-message.ts';
 
 // What the objects of one cached message take on the heap.
 const ENTRY_OVERHEAD_BYTES = 400;
 // Evicting a little more than is needed makes one pass serve many messages.
 const TRIMMED_SHARE = 0.9;
+// So that even a tiny cache can hold a few slices of Node's buffer pool.
+const SHARED_SLACK_BYTES = 256 * 1024;
 
 interface Entry {
   readonly message: Message;
@@ -39,6 +42,7 @@ export class PayloadCache {
   #entries = new Map<number, Entry>();
   /** The volatile references of each spilled message, by its id. */
   readonly #spilled = new PagedTable(1);
+  readonly #buffers = new SharedBuffers();
   readonly #trim: DeferredTask;
   #bytes = 0;
   #volatileBytes = 0;
@@ -76,6 +80,7 @@ export class PayloadCache {
     const bytes = message.payload.length + ENTRY_OVERHEAD_BYTES;
     this.#entries.set(message.envelope.id, { message, bytes, storedReferences, volatileReferences });
     this.#bytes += bytes;
+    this.#buffers.add(message.payload);
     if (volatileReferences > 0) this.#volatileBytes += bytes;
     this.trimSoon();
   }
@@ -139,15 +144,20 @@ export class PayloadCache {
 
   /** Trimming comes after dispatch, so that a message larger than the cache can pass through it. */
   trimSoon(): void {
-    if (this.#bytes > this.#options.bytesMax) this.#trim.schedule();
+    if (this.#load > this.#options.bytesMax) this.#trim.schedule();
+  }
+
+  /** The buffers that the payloads lie in may take twice the limit. */
+  get #load(): number {
+    return Math.max(this.#bytes, (this.#buffers.bytes - SHARED_SLACK_BYTES) / 2);
   }
 
   #evict(): void {
     const { bytesMax, writer } = this.#options;
-    if (this.#bytes <= bytesMax) return;
+    if (this.#load <= bytesMax) return;
     const volatileBytes = this.#volatileBytes;
     for (const entry of this.#entries.values()) {
-      if (this.#bytes <= bytesMax * TRIMMED_SHARE) break;
+      if (this.#load <= bytesMax * TRIMMED_SHARE) break;
       if (entry.volatileReferences > 0) {
         if (!writer.hasRoom(entry.bytes + 2 * OPERATION_BYTES)) continue;
         this.store(entry.message);
@@ -193,5 +203,6 @@ export class PayloadCache {
     this.#bytes -= entry.bytes;
     // A long-lived map's discarded tables keep dead entries alive until a major collection.
     if (this.#entries.size === 0) this.#entries = new Map();
+    this.#buffers.delete(entry.message.payload);
   }
 }
