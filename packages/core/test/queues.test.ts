@@ -331,3 +331,17 @@ test("the queues that one connection's wildcards match are limited, now and as t
   );
   expect((await h.take('q.*')).texts.toSorted()).toEqual(['a', 'b', 'c']);
 });
+
+test('a deleted queue leaves no delivery mark behind, though a wildcard consumer was reading it', async () => {
+  const h = await Harness.start();
+  h.connect().send('q.a', numbered(2));
+  h.connect().consume('q.a');
+  await h.settle();
+  await h.crash();
+  const client = h.connect();
+  client.consume('q.*', { autoAck: true });
+  await h.settle();
+  client.connection.deleteQueue(new Destination('queue', 'q.a'));
+  await h.settle();
+  expect([...(await h.store.records()).keys()]).toEqual(['numbers']);
+});

@@ -172,7 +172,7 @@ export class Queue implements Recoverable, Swept {
 
   removeReader(reader: Reader): void {
     this.dispatcher.remove(reader);
-    if (!this.isInUse) this.mark.retract();
+    if (!this.isInUse && !this.isDeleted) this.mark.retract();
   }
 
   /** Takes recovered references for the prepared transaction that had acknowledged them. */
