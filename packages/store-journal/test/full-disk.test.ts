@@ -24,7 +24,7 @@ test.each(['expires', 'is rejected'])(
     const pass = async (seconds) => {
       for (let second = 0; second < seconds; second += 5) {
         await h.clock.advance(5000);
-        consumer.settleAll('rejected');
+        consumer.settleAll('rejected', { cause: 'why not '.repeat(25) });
       }
     };
     await pass(40);
