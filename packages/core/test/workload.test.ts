@@ -6,7 +6,9 @@ import { runWorkload } from './support/workload.ts';
 const SEEDS = Array.from({ length: Number(process.env.KARERE_SEEDS ?? 12) }, (_, index) => index + 1);
 
 test.each(SEEDS)('random clients, crashes and restarts break no promise (seed %i)', async (seed) => {
-  expect(await runWorkload(seed)).toContain('commit');
+  // Every third store is so small that it is often full.
+  const storeBytes = seed % 3 === 0 ? 40_000 : undefined;
+  expect(await runWorkload(seed, { storeBytes })).toContain('commit');
 });
 
 test('the workload reaches dead letters of each cause, timeouts, failed commits and lost acks', async () => {
@@ -29,5 +31,5 @@ test.each([
     open: async (clock) => new ControlledStore(inner, clock),
     crash: (store) => store.holdWrites(),
   };
-  await expect(runWorkload(1, medium)).rejects.toThrow(fault);
+  await expect(runWorkload(1, { medium })).rejects.toThrow(fault);
 });

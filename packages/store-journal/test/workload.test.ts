@@ -11,7 +11,7 @@ test.each(SEEDS)('the core on the journal breaks no promise in power cuts (seed 
   const random = seededRandom(seed);
   const log = recordingLog();
   let disk = new SimulatedDisk(seed);
-  await runWorkload(seed, {
+  const medium = {
     open(clock) {
       // Some operations last a turn, so that the cuts fall inside writes and compactions.
       disk.before = () => random(3) === 0 && new Promise((resolve) => clock.defer(resolve));
@@ -22,6 +22,7 @@ test.each(SEEDS)('the core on the journal breaks no promise in power cuts (seed 
       await new Promise(setImmediate);
       disk = disk.afterPowerCut();
     },
-  });
+  };
+  await runWorkload(seed, { medium });
   expect(log.at('error')).toEqual([]);
 });

@@ -232,8 +232,8 @@ class Workload {
 }
 
 /** Throws at the first broken promise. Gives the rules that came into play. */
-export async function runWorkload(seed, medium) {
-  const h = await Harness.start({ ...OPTIONS, medium });
+export async function runWorkload(seed, options = {}) {
+  const h = await Harness.start({ ...OPTIONS, ...options });
   const workload = new Workload(h, seed);
   workload.consume(workload.connect(), TOPIC);
   workload.openSession();
