@@ -163,6 +163,9 @@ test('HTTP asks for a login except at /healthz, answers to any host, and refuses
   expect(await call('/healthz')).toEqual([200, undefined]);
   expect(await call(poll, { authorization, host: 'broker.example' })).toEqual([204, undefined]);
   expect(await call(poll, { authorization, origin: 'https://foreign.example' })).toEqual([403, undefined]);
+  await broker().waitForLog(
+    ({ msg, reason }) => msg === 'web page refused' && reason.includes('foreign.example'),
+  );
 });
 
 test('refusals are logged with their peer, and no secret is, even at the level debug', async () => {

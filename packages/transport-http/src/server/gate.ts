@@ -23,7 +23,11 @@ export function addGate(app: FastifyInstance, core: Core, policy: WebPolicy): vo
   app.addHook('onRequest', (request, reply, next) => {
     const { headers } = request;
     const refusal = webRefusal(headers, policy, core);
-    if (refusal !== undefined) return next(new HttpError('FOREIGN_ORIGIN', refusal));
+    const peer = Peer.of(request.raw.socket);
+    if (refusal !== undefined) {
+      core.logRefusal({ peer: peer.address, reason: refusal }, 'web page refused');
+      return next(new HttpError('FOREIGN_ORIGIN', refusal));
+    }
     if (headers.origin !== undefined) {
       reply.raw.setHeader('Access-Control-Allow-Origin', headers.origin);
       reply.raw.setHeader('Access-Control-Expose-Headers', '*');
@@ -32,7 +36,6 @@ export function addGate(app: FastifyInstance, core: Core, policy: WebPolicy): vo
       if (request.method === 'OPTIONS') return answerPreflight(reply);
     }
     if (request.routeOptions.config.isPublic) return next();
-    const peer = Peer.of(request.raw.socket);
     const source = {
       peer: peer.address,
       protocol: 'http',

@@ -73,8 +73,10 @@ export class WebSocketAcceptor implements Acceptor {
     const { socket, headers } = request;
     const offered = headers['sec-websocket-protocol']?.split(',').map((name) => name.trim());
     const refusal = webRefusal(headers, this.#policy, this.#core);
-    if (refusal !== undefined) this.#refuse(socket, 403, refusal);
-    else if (offered && !this.#choose(offered))
+    if (refusal !== undefined) {
+      this.#core.logRefusal({ peer: this.#upgrades.get(socket)?.peer, reason: refusal }, 'web page refused');
+      this.#refuse(socket, 403, refusal);
+    } else if (offered && !this.#choose(offered))
       this.#refuse(socket, 400, `Unknown subprotocol. ${this.#choices()}`);
     else {
       this.#webSockets.handleUpgrade(request, socket, head, (webSocket) => {
