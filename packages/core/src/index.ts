@@ -9,6 +9,7 @@ export { MemoryBudget } from './memory-budget.ts';
 export type { Body, Content, Value } from './message/content.ts';
 export { coreFormat } from './message/core-format.ts';
 export { DEAD_LETTER_PROPERTY_NAMES, deadLetterProperties } from './message/dead-letter.ts';
+export { Decoded } from './message/decoded.ts';
 export { DEFAULT_PRIORITY, type Envelope, PRIORITY_MAX, type SendHeaders } from './message/envelope.ts';
 export type { Format } from './message/format.ts';
 export { isUtf8Type } from './message/media-type.ts';

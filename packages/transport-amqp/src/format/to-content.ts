@@ -2,6 +2,7 @@ import {
   type Body,
   BrokerError,
   type Content,
+  Decoded,
   Destination,
   type DestinationKind,
   type Value,
@@ -9,7 +10,6 @@ import {
 import { type AmqpValue, Reader } from '../codec/reader.ts';
 import { Annotation, KINDS, readJmsCode, readScalar } from './annotations.ts';
 import { readBody } from './body.ts';
-import { Decoded } from './decoded.ts';
 import { correlationIdText, messageIdText } from './ids.ts';
 import { forEachSection, isBody, PropertiesField, Section } from './sections.ts';
 import { toEntries } from './values.ts';
