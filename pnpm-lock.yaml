@@ -90,6 +90,9 @@ importers:
       '@karere/transport-mqtt':
         specifier: workspace:*
         version: link:../transport-mqtt
+      '@karere/transport-openwire':
+        specifier: workspace:*
+        version: link:../transport-openwire
       '@karere/transport-stomp':
         specifier: workspace:*
         version: link:../transport-stomp
@@ -157,6 +160,15 @@ importers:
       mqtt-packet:
         specifier: 9.0.2
         version: 9.0.2
+
+  packages/transport-openwire:
+    dependencies:
+      '@karere/core':
+        specifier: workspace:*
+        version: link:../core
+      '@karere/wire':
+        specifier: workspace:*
+        version: link:../wire
 
   packages/transport-stomp:
     dependencies:

@@ -34,7 +34,7 @@ async function works(on, way) {
 
 test('by default every protocol listens on loopback', async () => {
   const { stdout } = await run([process.execPath, BIN, 'check', join(ROOT, 'conf/karere.yaml')]);
-  const ports = { amqp: 5672, mqtt: 1883, stomp: 61613, ws: 61614, http: 8161 };
+  const ports = { amqp: 5672, mqtt: 1883, stomp: 61613, openwire: 61616, ws: 61614, http: 8161 };
   expect(stdout.match(/\w+:\/\/[\d.:]+/g).sort()).toEqual(
     Object.entries(ports)
       .map(([scheme, port]) => `${scheme}://127.0.0.1:${port}`)

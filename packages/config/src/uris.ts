@@ -53,10 +53,12 @@ function knownScheme(scheme: string, kind: string, table: object): string {
   throw new ValueError(`this version of Karere has no ${kind} ${quote(scheme)}; it has ${known}`);
 }
 
-/** ActiveMQ writes `amqp+ssl` or `amqp+nio+ssl` for `amqps`. */
+/** ActiveMQ writes `amqp+ssl` or `amqp+nio+ssl` for `amqps`, and `tcp`, `nio` or `ssl` for OpenWire. */
 function ownSpelling(scheme: string): string {
   return scheme
     .toLowerCase()
+    .replace(/^(tcp|nio)(?=\+ssl$|$)/, 'openwire')
+    .replace(/^ssl$/, 'openwire+ssl')
     .replace(/\+nio(?=\+ssl$|$)/, '')
     .replace(/\+ssl$/, 's');
 }

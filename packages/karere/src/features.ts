@@ -1,6 +1,7 @@
 import type { Config, Features } from '@karere/config';
 import { type Format, type Log, MemoryStore, type Store } from '@karere/core';
 import { amqpFormat } from '@karere/transport-amqp/format';
+import { openWireFormat } from '@karere/transport-openwire/format';
 import {
   autoListener,
   type ListenerKind,
@@ -32,10 +33,18 @@ interface StoreKind {
 
 // The imports in these tables are dynamic, so that what is not configured loads no library.
 
-const PROTOCOLS: Readonly<Record<string, ProtocolKind>> = {
+const WEBSOCKET_PROTOCOLS: Readonly<Record<string, ProtocolKind>> = {
   amqp: { defaultPort: 5672, load: async () => (await import('@karere/transport-amqp')).amqpProtocol },
   mqtt: { defaultPort: 1883, load: async () => (await import('@karere/transport-mqtt')).mqttProtocol },
   stomp: { defaultPort: 61613, load: async () => (await import('@karere/transport-stomp')).stompProtocol },
+};
+
+const PROTOCOLS: Readonly<Record<string, ProtocolKind>> = {
+  ...WEBSOCKET_PROTOCOLS,
+  openwire: {
+    defaultPort: 61616,
+    load: async () => (await import('@karere/transport-openwire')).openWireProtocol,
+  },
 };
 
 const HTTP_PARTS = ['messages', 'healthz'];
@@ -54,7 +63,7 @@ const WEB_PROTOCOLS: Readonly<Record<string, WebKind>> = {
 
 const PLAIN_LISTENERS: Readonly<Record<string, ListenerKind>> = {
   ...mapValues(PROTOCOLS, protocolListener),
-  ws: webSocketListener(61614, PROTOCOLS),
+  ws: webSocketListener(61614, WEBSOCKET_PROTOCOLS),
   ...mapValues(WEB_PROTOCOLS, webListener),
   auto: autoListener(PROTOCOLS, WEB_PROTOCOLS),
 };
@@ -63,6 +72,7 @@ const TLS_PORTS: Readonly<Record<string, number>> = {
   amqp: 5671,
   mqtt: 8883,
   stomp: 61612,
+  openwire: 61617,
   ws: 61619,
   http: 8443,
 };
@@ -96,6 +106,6 @@ export const STORES: Readonly<Record<string, StoreKind>> = {
 };
 
 /** Registered whatever listens, since the store may hold messages of any of them. */
-export const FORMATS: Format[] = [amqpFormat];
+export const FORMATS: Format[] = [amqpFormat, openWireFormat];
 
 export const FEATURES: Features = { protocols: LISTENERS, stores: STORES };

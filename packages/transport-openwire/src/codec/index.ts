@@ -1,0 +1,16 @@
+export { Decoder } from './decoder.ts';
+export { ARRAY_ITEMS_MAX, Encoder, type FrameSink } from './encoder.ts';
+export { CodecError } from './error.ts';
+export { agree, MAGIC, OPENING_ENCODING, readOffer, type Terms, writeOffer } from './negotiation.ts';
+export { amendMap, readMap, writeMap } from './primitives.ts';
+export type {
+  Draft,
+  Encoding,
+  Failure,
+  Kind,
+  MessageKind,
+  Structure,
+  WireDestination,
+  WireMessage,
+} from './structures.ts';
+export { VERSION_MAX, VERSION_MIN } from './table.ts';

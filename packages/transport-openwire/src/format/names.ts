@@ -1,0 +1,34 @@
+import { Destination, type DestinationKind } from '@karere/core';
+import type { WireDestination } from '../codec/index.ts';
+
+const CORE_KINDS = {
+  Queue: 'queue',
+  Topic: 'topic',
+  TempQueue: 'temp-queue',
+  TempTopic: 'temp-topic',
+} as const;
+const WIRE_KINDS: Readonly<Record<DestinationKind, WireDestination['kind']>> = {
+  queue: 'Queue',
+  topic: 'Topic',
+  'temp-queue': 'TempQueue',
+  'temp-topic': 'TempTopic',
+};
+
+// The Java client takes what follows a "?" for options, and drops its connection if it cannot read
+// them or if a name is blank. Other protocols can make such names, so they travel escaped.
+const ESCAPED_QUESTION_MARK = '%3F';
+const BLANK = /^[^!-\uffff]+$/;
+
+/** Throws `INVALID_DESTINATION`. */
+export function fromWire(destination: WireDestination): Destination {
+  const kind = CORE_KINDS[destination.kind];
+  const name = (destination.name ?? '').replaceAll(ESCAPED_QUESTION_MARK, '?');
+  const members = name.includes(',') ? name.split(',').flatMap((member) => member.trim() || []) : [];
+  if (members.length === 0) return new Destination(kind, name);
+  return Destination.list(members.map((member) => Destination.parse(member, kind)));
+}
+
+export function toWire({ kind, name, uri, isList }: Destination): WireDestination {
+  const escaped = (isList ? uri : name).replaceAll('?', ESCAPED_QUESTION_MARK);
+  return { kind: WIRE_KINDS[kind], name: BLANK.test(escaped) ? encodeURIComponent(escaped) : escaped };
+}

@@ -1,0 +1,1 @@
+export { openWireProtocol } from './server/protocol.ts';

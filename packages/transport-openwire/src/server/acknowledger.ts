@@ -1,0 +1,131 @@
+import type { Clock, Consumer } from '@karere/core';
+import type { Structure } from '../codec/index.ts';
+import type { Dispatched, Pending } from './dispatched.ts';
+import { Refusal, required } from './errors.ts';
+import type { WireTransaction } from './transactions.ts';
+
+type Ack = Structure<'MessageAck'>;
+
+export const AckType = {
+  /** Consumes nothing, and widens the prefetch window. */
+  delivered: 0,
+  poison: 1,
+  standard: 2,
+  /** Only informs. */
+  redelivered: 3,
+  individual: 4,
+  unmatched: 5,
+  expired: 6,
+} as const;
+
+const CAUSE_LENGTH_MAX = 1000;
+
+/** Turns one consumer's acks into outcomes. An ack for what it does not hold, as after a failover, is void. */
+export class Acknowledger {
+  readonly #consumer: Consumer;
+  readonly #dispatched: Dispatched;
+  readonly #clock: Clock;
+  readonly #isBrowser: boolean;
+
+  constructor(consumer: Consumer, dispatched: Dispatched, clock: Clock, isBrowser: boolean) {
+    this.#consumer = consumer;
+    this.#dispatched = dispatched;
+    this.#clock = clock;
+    this.#isBrowser = isBrowser;
+  }
+
+  apply(ack: Ack, transaction: WireTransaction | undefined): void {
+    const lastId = required(ack.lastMessageId, 'last message id').brokerSequenceId;
+    if (this.#isBrowser) {
+      for (const pending of this.#dispatched.range(undefined, lastId, 1)) this.#dispatched.remove(pending);
+      return;
+    }
+    switch (ack.ackType) {
+      case AckType.standard:
+        this.#consume(
+          this.#dispatched.range(ack.firstMessageId?.brokerSequenceId, lastId, ack.messageCount),
+          transaction,
+        );
+        break;
+      case AckType.individual:
+        this.#consume(this.#one(lastId), transaction);
+        break;
+      case AckType.unmatched:
+        this.#consume(this.#named(ack, lastId), transaction);
+        break;
+      case AckType.delivered:
+        this.#widen(lastId);
+        break;
+      case AckType.poison:
+        this.#poison(this.#named(ack, lastId), ack.poisonCause?.message ?? 'The consumer gave up');
+        break;
+      case AckType.expired:
+        for (const pending of this.#named(ack, lastId)) this.#expire(pending);
+        break;
+      case AckType.redelivered:
+        break;
+      default:
+        throw new Refusal('general', `The ack type ${ack.ackType} is unknown`);
+    }
+  }
+
+  #one(id: number): Pending[] {
+    const pending = this.#dispatched.find(id);
+    return pending === undefined ? [] : [pending];
+  }
+
+  /** The client leaves out the first id when it means one message, whatever it still holds before that. */
+  #named({ firstMessageId, messageCount }: Ack, lastId: number): Pending[] {
+    if (messageCount <= 1) return this.#one(lastId);
+    return this.#dispatched
+      .range(firstMessageId?.brokerSequenceId, lastId, messageCount)
+      .slice(-messageCount);
+  }
+
+  #consume(range: readonly Pending[], transaction: WireTransaction | undefined): void {
+    const last = range.at(-1);
+    if (last === undefined) {
+      // Another consumer may have the message by now, so the work must not be committed too.
+      transaction?.fail('it acknowledges a message that the consumer does not hold');
+      return;
+    }
+    this.#dispatched.markSeen(last);
+    if (transaction !== undefined) this.#dispatched.leaveWindow(last);
+    const options = transaction && { transaction: transaction.core };
+    for (const pending of range) {
+      if (pending.transaction?.isOpen()) continue;
+      this.#consumer.settle(pending.delivery, 'accepted', options);
+      if (transaction === undefined) this.#dispatched.remove(pending);
+      else transaction.hold(pending);
+    }
+  }
+
+  #widen(id: number): void {
+    let last = this.#dispatched.find(id);
+    while (last?.isNamed && last.twin !== undefined) last = last.twin;
+    if (last === undefined) return;
+    last.isNamed = true;
+    this.#dispatched.markSeen(last);
+    this.#dispatched.leaveWindow(last);
+  }
+
+  #poison(range: readonly Pending[], cause: string): void {
+    const options = { cause: cause.slice(0, CAUSE_LENGTH_MAX) };
+    for (const pending of range) {
+      if (pending.transaction?.isOpen()) continue;
+      this.#consumer.settle(pending.delivery, 'rejected', options);
+      this.#dispatched.remove(pending);
+    }
+  }
+
+  /** The core expires what comes back late. What is not late by its clock would only go round again. */
+  #expire(pending: Pending): void {
+    const { expiresAt } = pending.delivery;
+    if (expiresAt === 0 || expiresAt > this.#clock.now()) {
+      this.#poison([pending], "expired by the consumer's clock");
+    } else if (!pending.transaction?.isOpen()) {
+      this.#consumer.settle(pending.delivery, 'released');
+      this.#dispatched.remove(pending);
+    }
+  }
+}

@@ -1,0 +1,140 @@
+import type { Delivery } from '@karere/core';
+import type { WireTransaction } from './transactions.ts';
+
+/** A delivery that the client has not consumed for good. */
+export interface Pending {
+  /** The broker's number for the message. */
+  readonly id: number;
+  /** Its place in the consumer's dispatch order, by which an ack's range goes. */
+  readonly order: number;
+  readonly delivery: Delivery;
+  readonly list: Dispatched;
+  /** The last transaction that acknowledged it. After a rollback the client acknowledges it again. */
+  transaction: WireTransaction | undefined;
+  /** A "delivered" ack has named it. */
+  isNamed: boolean;
+  isRemoved: boolean;
+  older: Pending | undefined;
+  newer: Pending | undefined;
+  /** The next delivery of the same message, as when two queues of a wildcard have it. */
+  twin: Pending | undefined;
+}
+
+/** One consumer's deliveries in dispatch order. The newest of them fill its prefetch window. */
+export class Dispatched {
+  /** How many deliveries may still be in the client's buffer. */
+  windowCount = 0;
+  readonly #byId = new Map<number, Pending>();
+  #oldest: Pending | undefined;
+  #newest: Pending | undefined;
+  #oldestInWindow: Pending | undefined;
+  #lastOrder = 0;
+  /** The newest delivery that an ack shows to have reached the application. */
+  #seenOrder = 0;
+  #seenId = -1;
+
+  add(id: number, delivery: Delivery): void {
+    const older = this.#newest;
+    const pending: Pending = {
+      id,
+      order: ++this.#lastOrder,
+      delivery,
+      list: this,
+      transaction: undefined,
+      isNamed: false,
+      isRemoved: false,
+      older,
+      newer: undefined,
+      twin: undefined,
+    };
+    if (older === undefined) this.#oldest = pending;
+    else older.newer = pending;
+    this.#newest = pending;
+    this.#oldestInWindow ??= pending;
+    this.windowCount++;
+    let twin = this.#byId.get(id);
+    while (twin?.twin !== undefined) twin = twin.twin;
+    if (twin === undefined) this.#byId.set(id, pending);
+    else twin.twin = pending;
+  }
+
+  /** The oldest delivery of the message, if possible one that no open transaction has. */
+  find(id: number): Pending | undefined {
+    const first = this.#byId.get(id);
+    if (first?.twin === undefined) return first;
+    let free: Pending | undefined = first;
+    while (free?.transaction?.isOpen()) free = free.twin;
+    return free ?? first;
+  }
+
+  /**
+   * The deliveries from the first id, or else from the start, to the last id. If there are more than
+   * the client counts, as after a failover, its order is not ours: then only those it has named.
+   */
+  range(firstId: number | undefined, lastId: number, count: number): Pending[] {
+    const last = this.#byId.get(lastId);
+    if (last === undefined) return [];
+    const first = firstId === undefined ? undefined : this.#byId.get(firstId);
+    if (first !== undefined && first.order > last.order) return [last, first];
+    const range: Pending[] = [];
+    let next = first ?? this.#oldest;
+    for (let end: Pending | undefined = last; end !== undefined; end = end.twin) {
+      for (; next !== undefined && next.order <= end.order; next = next.newer) range.push(next);
+      if (range.length >= count) break;
+    }
+    if (firstId === undefined || range.length <= count) return range;
+    return range.filter((pending) => pending.isNamed || pending.id === firstId || pending.id === lastId);
+  }
+
+  /** It has reached the application. */
+  markSeen({ order, id }: Pending): void {
+    if (order < this.#seenOrder) return;
+    this.#seenOrder = order;
+    this.#seenId = id;
+  }
+
+  /** It and all before it have left the client's buffer, though they are not consumed yet. */
+  leaveWindow({ order }: Pending): void {
+    for (; this.#oldestInWindow !== undefined && this.#oldestInWindow.order <= order; this.windowCount--) {
+      this.#oldestInWindow = this.#oldestInWindow.newer;
+    }
+  }
+
+  remove(pending: Pending): void {
+    if (pending.isRemoved) return;
+    pending.isRemoved = true;
+    const { id, older, newer, twin } = pending;
+    if (this.#oldestInWindow !== undefined && pending.order >= this.#oldestInWindow.order) this.windowCount--;
+    if (this.#oldestInWindow === pending) this.#oldestInWindow = newer;
+    if (older === undefined) this.#oldest = newer;
+    else older.newer = newer;
+    if (newer === undefined) this.#newest = older;
+    else newer.older = older;
+    let earlier = this.#byId.get(id) as Pending;
+    if (earlier !== pending) {
+      while (earlier.twin !== pending) earlier = earlier.twin as Pending;
+      earlier.twin = twin;
+    } else if (twin === undefined) {
+      this.#byId.delete(id);
+    } else {
+      this.#byId.set(id, twin);
+    }
+  }
+
+  /**
+   * Those that the application saw, by the id of the last one. A session or a connection gives the
+   * highest id of all its consumers, so an id that is not this consumer's stands for all below it.
+   */
+  seenThrough(lastId: number): Pending[] {
+    let end = this.#byId.get(lastId);
+    if (end === undefined && lastId !== this.#seenId) {
+      end = this.#newest;
+      while (end !== undefined && end.id > lastId) end = end.older;
+    }
+    const order = Math.max(end?.order ?? 0, this.#seenOrder);
+    const seen: Pending[] = [];
+    for (let next = this.#oldest; next !== undefined && next.order <= order; next = next.newer)
+      seen.push(next);
+    return seen;
+  }
+}

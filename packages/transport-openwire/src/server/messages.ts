@@ -1,0 +1,105 @@
+// Between a message on the wire and the core's envelope and payload.
+
+import {
+  BrokerError,
+  DEAD_LETTER_PROPERTY_NAMES,
+  type Delivery,
+  deadLetterProperties,
+  type Message,
+  type SendRequest,
+  type Transaction,
+} from '@karere/core';
+import { amendMap, CodecError, readMap, type Structure, type WireMessage } from '../codec/index.ts';
+import { openWireFormat } from '../format/index.ts';
+import { readPayload, writePayload } from '../format/stored.ts';
+import { required } from './errors.ts';
+import type { Names } from './names.ts';
+
+const PROPERTY_VALUES_MAX = 10_000;
+
+/** Uses up the message. */
+export function toSendRequest(
+  message: WireMessage,
+  names: Names,
+  now: number,
+  transaction: Transaction | undefined,
+  producer: SendRequest['producer'],
+): SendRequest {
+  const destination = names.fromWire(message.destination);
+  const { persistent, priority, timestamp, expiration, groupId } = message;
+  // A consumer's client drops its connection over an id or a name that it cannot use.
+  const messageId = required(message.messageId, 'message id');
+  required(required(messageId.producerId, 'producer id').connectionId, 'connection id');
+  if (message.replyTo !== null) message.replyTo = names.toWire(names.fromWire(message.replyTo));
+  if (message.properties !== null) checkProperties(message.properties);
+  clearForStore(message);
+  message.brokerInTime = now;
+  return {
+    destination,
+    durable: persistent,
+    priority,
+    timestamp,
+    expiresAt: expiration,
+    deliverAt: 0,
+    group: groupId ?? undefined,
+    format: openWireFormat,
+    payload: writePayload(message),
+    producerBytes: bodyAndPropertyBytes(message),
+    transaction,
+    producer,
+  };
+}
+
+export function bodyAndPropertyBytes({ content, properties }: WireMessage): number {
+  return (content?.length ?? 0) + (properties?.length ?? 0);
+}
+
+export function toWireMessage(message: Message, delivery: Delivery, names: Names, now: number): WireMessage {
+  const { envelope } = message;
+  const wire = readPayload(message.payloadAs(openWireFormat));
+  // The client echoes it in acks. It is the same after a failover, which a transacted consumer needs.
+  (wire.messageId as Structure<'MessageId'>).brokerSequenceId = envelope.id;
+  wire.destination = names.toWire(delivery.destination);
+  if (delivery.destination.uri !== envelope.destination.uri) {
+    wire.originalDestination = names.toWire(envelope.destination);
+  }
+  wire.persistent = envelope.durable;
+  wire.priority = envelope.priority;
+  wire.expiration = delivery.expiresAt;
+  wire.groupId = envelope.group ?? null;
+  wire.userId = envelope.user ?? null;
+  wire.redeliveryCounter = delivery.redeliveries;
+  wire.isFirstOfGroup = delivery.isFirstOfGroup;
+  wire.brokerOutTime = now;
+  if (delivery.deadLetter !== undefined) {
+    const added = deadLetterProperties(delivery.deadLetter, envelope);
+    wire.properties = amendMap(wire.properties, DEAD_LETTER_PROPERTY_NAMES, added);
+  }
+  return wire;
+}
+
+function checkProperties(properties: Buffer): void {
+  try {
+    readMap(properties, PROPERTY_VALUES_MAX);
+  } catch (error) {
+    if (!(error instanceof CodecError)) throw error;
+    throw new BrokerError('INVALID_MESSAGE', `The message's properties cannot be read: ${error.message}`);
+  }
+}
+
+/** Blanks what the envelope holds, what belongs to this connection, and what only a broker may say. */
+function clearForStore(message: WireMessage): void {
+  message.commandId = 0;
+  message.responseRequired = false;
+  message.producerId = null;
+  message.destination = null;
+  message.transactionId = null;
+  message.originalDestination = null;
+  message.originalTransactionId = null;
+  message.groupId = null;
+  message.dataStructure = null;
+  message.targetConsumerId = null;
+  message.brokerPath = null;
+  message.cluster = null;
+  message.userId = null;
+}
