@@ -58,10 +58,10 @@ test('a paged table behaves as a sorted map', () => {
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
-test('a row with two varying columns takes at most 14 bytes of typed arrays', () => {
+test('a row with evenly spaced keys and one irregular column takes at most 6 bytes of typed arrays', () => {
   const before = process.memoryUsage().arrayBuffers;
   const table = new PagedTable(5);
   for (let n = 0; n < 500_000; n++)
     table.put(2 ** 40 + n, [2 ** 45 + n * 3, n % 10 ? 0 : 1.8e12 + n, 4, 0, 0]);
-  expect((process.memoryUsage().arrayBuffers - before) / table.size).toBeLessThan(14);
+  expect((process.memoryUsage().arrayBuffers - before) / table.size).toBeLessThan(6);
 });

@@ -58,6 +58,12 @@ export class Page {
         (this.columns[index] as Column).restart(values[index] as number);
       }
     }
+    if (this.length === 1 && slot === 1) {
+      this.keys.expectSecond(key);
+      for (let index = 0; index < this.columns.length; index++) {
+        (this.columns[index] as Column).expectSecond(values[index] as number);
+      }
+    }
     if (this.length === this.capacity) this.#grow();
     if (slot < this.length) this.#shiftUp(slot);
     else this.lastKey = key;
@@ -103,8 +109,8 @@ export class Page {
   }
 
   #shiftUp(slot: number): void {
-    this.keys.shiftUp(slot, this.length);
-    for (const column of this.columns) column.shiftUp(slot, this.length);
+    this.keys.shiftUp(slot, this.length, this.capacity);
+    for (const column of this.columns) column.shiftUp(slot, this.length, this.capacity);
     this.#live.copyWithin(slot + 1, slot, this.length);
   }
 

@@ -8,8 +8,8 @@ const KEPT_PAGE_ROWS_MAX = 64;
 
 /**
  * Rows of integers (0 to 2^53 - 1), sorted by an integer key, in pages of typed arrays: the shape of
- * every index that grows with the backlog. A row costs five bytes, and four more for each column
- * that varies within its page.
+ * every index that grows with the backlog. A row costs one byte, and four more for its key and
+ * for each column, unless that is constant or evenly spaced within its page.
  *
  * There are no row objects. `seek`, `seekAtLeast` and `put` choose the current row, on which `get`,
  * `set` and `remove` act; after `remove` there is none.
