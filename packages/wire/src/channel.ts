@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import type { Core, Limits, LoginSource, Timer } from '@karere/core';
 import { certificateNameOf } from './client-certificate.ts';
 import { asFramed } from './framed-stream.ts';
-import { type ChannelHandler, type Protocol, WireError } from './protocol.ts';
+import { type ChannelHandler, WireError } from './protocol.ts';
 import { Reader } from './reader.ts';
 import { SilenceTimer } from './silence-timer.ts';
 import { Writer } from './writer.ts';
@@ -20,15 +20,18 @@ export function loginMsLeft({ handshakeTimeoutMs }: Limits, acceptedAt: number |
   return Math.max(handshakeTimeoutMs - waitedMs, 1);
 }
 
+/** What a channel needs of the core. A client, which has no core, brings its own. */
+export type ChannelHost = Pick<Core, 'clock' | 'limits' | 'log' | 'memory'>;
+
 /** One peer's byte stream, with the bounds and timers that every protocol needs. */
-export class Channel {
+export class Channel<Host extends ChannelHost = ChannelHost> {
   /** The peer's address, for logs. */
   readonly peer: string;
   /** For `Core.authenticate`. */
   readonly loginSource: LoginSource;
   readonly writer: Writer;
   readonly #stream: Duplex;
-  readonly #core: Core;
+  readonly #core: ChannelHost;
   readonly #reader: Reader;
   readonly #handler: ChannelHandler;
   /** The handshake's deadline, and after it the idle timeout. */
@@ -45,7 +48,13 @@ export class Channel {
   #hasInputEnded = false;
   #isClosed = false;
 
-  constructor(stream: Duplex, peer: string, protocol: Protocol, core: Core, acceptedAt?: number) {
+  constructor(
+    stream: Duplex,
+    peer: string,
+    protocol: { readonly name: string; accept(channel: Channel, core: Host): ChannelHandler },
+    core: Host,
+    acceptedAt?: number,
+  ) {
     this.peer = peer;
     this.loginSource = { peer, protocol: protocol.name, certificateName: certificateNameOf(stream) };
     this.#stream = stream;

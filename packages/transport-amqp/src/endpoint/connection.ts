@@ -2,7 +2,14 @@ import type { MemoryBudget } from '@karere/core';
 import type { Channel } from '@karere/wire';
 import { AmqpError, Condition, type ErrorFields } from '../frames/amqp-error.ts';
 import { encodeFrame } from '../frames/encode-control.ts';
-import type { Attach, Begin, ControlFrame, Open, Performative } from '../frames/performatives.ts';
+import {
+  type Attach,
+  type Begin,
+  type ControlFrame,
+  isSasl,
+  type Open,
+  type Performative,
+} from '../frames/performatives.ts';
 import {
   FRAME_BYTES_MAX,
   FrameType,
@@ -15,7 +22,7 @@ import type { LinkEnd } from './link.ts';
 import { NumberPool } from './number-pool.ts';
 import type { Receiver } from './receiver.ts';
 import type { Sender } from './sender.ts';
-import { Session } from './session.ts';
+import { beginFrame, Session, type SessionEvents } from './session.ts';
 
 /** Every peer takes frames of this size (2.7.1). */
 const FRAME_BYTES_MIN = 512;
@@ -34,7 +41,7 @@ export interface ConnectionSettings {
 
 /** What gives the links their meaning. */
 export interface Container {
-  /** Answer with `open`. */
+  /** Answer with `open`, unless this end has opened first. */
   opened(open: Open): void;
   /** The peer wants to receive. Answer with the link's `accept` or `detach`. */
   senderAttached(sender: Sender, attach: Attach): void;
@@ -58,9 +65,12 @@ export class Connection {
   #frameBytesMax = FRAME_BYTES_MIN;
   /** By the peer's channel number. */
   readonly #sessions = new Map<number, Session>();
+  /** Our begins that have no answer yet, by our channel number. */
+  readonly #requested = new Map<number, SessionEvents>();
   /** Present once the peer's open has come. */
   #channels: NumberPool | undefined;
   #isOpenSent = false;
+  #isCloseSent = false;
   #isEnded = false;
 
   constructor(channel: Channel, settings: ConnectionSettings, container: Container) {
@@ -74,7 +84,13 @@ export class Connection {
     return this.#frameBytesMax;
   }
 
-  open(offeredCapabilities: readonly string[], properties: Open['properties']): void {
+  get isEnded(): boolean {
+    return this.#isEnded;
+  }
+
+  open(
+    fields: Partial<Pick<Open, 'hostname' | 'offeredCapabilities' | 'desiredCapabilities' | 'properties'>>,
+  ): void {
     this.write(0, {
       kind: 'open',
       containerId: this.settings.containerId,
@@ -82,22 +98,39 @@ export class Connection {
       channelMax: CHANNEL_MAX,
       // Half the real threshold, as 2.4.5 advises.
       idleTimeoutMs: Math.min(Math.ceil(this.settings.idleTimeoutMs / 2), 2 ** 31 - 1),
-      offeredCapabilities,
+      offeredCapabilities: [],
       desiredCapabilities: [],
-      properties,
+      properties: {},
+      ...fields,
     });
     this.#isOpenSent = true;
+  }
+
+  /** Starts a session from this end. Needs the peer's open. */
+  begin(events: SessionEvents): void {
+    const channel = this.#channels?.take();
+    if (channel === undefined) throw new AmqpError(Condition.resourceLimitExceeded, 'No channel is free');
+    this.#requested.set(channel, events);
+    this.write(channel, beginFrame(this, undefined));
+  }
+
+  /** Closes in good order. The connection ends when the peer has replied. */
+  part(): void {
+    for (const session of this.#sessions.values()) session.leave();
+    this.write(0, { kind: 'close', error: undefined });
+    this.#isCloseSent = true;
   }
 
   close(error: ErrorFields | undefined): void {
     if (this.channel.isClosed) return;
     // A close must follow an open (2.4.1). The property tells a client to expect it.
-    if (!this.#isOpenSent) this.open([], { 'amqp:connection-establishment-failed': true });
+    if (!this.#isOpenSent) this.open({ properties: { 'amqp:connection-establishment-failed': true } });
     this.write(0, { kind: 'close', error });
     this.channel.close();
   }
 
   write(channel: number, frame: ControlFrame): void {
+    if (this.#isCloseSent) return;
     const bytes = encodeFrame(channel, frame);
     if (bytes.length > this.#frameBytesMax) {
       throw new AmqpError(
@@ -123,7 +156,7 @@ export class Connection {
     if (end > input.length) return end;
     const frame = readPerformative(input, offset, end, FrameType.amqp);
     if (frame === undefined) return end;
-    if (frame.kind === 'sasl-init' || frame.kind === 'sasl-response') throw outOfPlace(frame.kind);
+    if (isSasl(frame)) throw outOfPlace(frame.kind);
     this.#handle(frameChannel(input, offset), frame);
     return end;
   }
@@ -155,7 +188,7 @@ export class Connection {
       if (session === undefined)
         throw outOfPlace(`${frame.kind} on channel ${channel}, which has no session,`);
       if (frame.kind !== 'end') session.handle(frame);
-      else this.#endSession(channel, session, frame.error === undefined ? 'detached' : 'lost');
+      else this.#endSession(channel, session, frame.error);
     }
   }
 
@@ -171,20 +204,32 @@ export class Connection {
   }
 
   #begin(remoteChannel: number, begin: Begin, channels: NumberPool): void {
-    if (begin.remoteChannel !== undefined) throw outOfPlace('begin that answers none of ours');
     if (this.#sessions.has(remoteChannel)) throw outOfPlace(`second begin on channel ${remoteChannel}`);
+    if (begin.remoteChannel !== undefined) {
+      this.#begun(remoteChannel, begin.remoteChannel, begin);
+      return;
+    }
     const channel = remoteChannel <= CHANNEL_MAX ? channels.take() : undefined;
     if (channel === undefined) {
       throw new AmqpError(Condition.framingError, `A session on channel ${remoteChannel} passes channel-max`);
     }
-    const session = new Session(this, channel, begin);
-    this.#sessions.set(remoteChannel, session);
-    session.begin(remoteChannel);
+    this.#sessions.set(remoteChannel, new Session(this, channel, begin));
+    this.write(channel, beginFrame(this, remoteChannel));
   }
 
-  #endSession(remoteChannel: number, session: Session, how: LinkEnd): void {
+  #begun(remoteChannel: number, channel: number, begin: Begin): void {
+    const events = this.#requested.get(channel);
+    if (events === undefined) throw outOfPlace('begin that answers none of ours');
+    this.#requested.delete(channel);
+    const session = new Session(this, channel, begin, events);
+    this.#sessions.set(remoteChannel, session);
+    events.begun(session);
+  }
+
+  #endSession(remoteChannel: number, session: Session, error: ErrorFields | undefined): void {
     session.leave();
-    session.endLinks(how);
+    session.events?.ending(error);
+    session.endLinks(error === undefined ? 'detached' : 'lost');
     this.replyWhenStored(() => {
       session.end();
       this.#sessions.delete(remoteChannel);

@@ -9,8 +9,8 @@ import type { Session } from './session.ts';
 export type LinkEnd = 'closed' | 'detached' | 'lost';
 
 export interface LinkEvents {
-  /** Called once. An error that it gives goes into the reply to the peer's detach. */
-  ended(how: LinkEnd): ErrorFields | undefined;
+  /** Called once, with the error in the peer's detach. An error that it gives goes into the reply. */
+  ended(how: LinkEnd, error: ErrorFields | undefined): ErrorFields | undefined;
 }
 
 export interface Termini {
@@ -26,8 +26,9 @@ export abstract class Link<Events extends LinkEvents> {
   events: Events | undefined;
   /** The peer's attach, until it is answered. */
   #request: Attach | undefined;
-  /** `leaving`: the peer has ended the link, and waits for our reply. */
-  #state: 'attaching' | 'attached' | 'leaving' | 'detached' = 'attaching';
+  #answered: ((attach: Attach) => void) | undefined;
+  /** `leaving`: the peer has ended the link, and waits for our reply. `parting`: we wait for the peer's. */
+  #state: 'attaching' | 'attached' | 'leaving' | 'parting' | 'detached' = 'attaching';
 
   constructor(session: Session, handle: number, attach: Attach) {
     this.session = session;
@@ -58,6 +59,28 @@ export abstract class Link<Events extends LinkEvents> {
     this.#state = 'attached';
   }
 
+  /** The attach that made the link was ours. Unless the peer takes it, the link ends without `answered`. */
+  awaitAnswer(answered: (attach: Attach) => void): void {
+    this.#request = undefined;
+    this.#answered = answered;
+  }
+
+  answer(attach: Attach): void {
+    // Without the peer's own terminus it is a refusal, and a detach with the reason follows (2.6.3).
+    if (this.#state !== 'attaching' || (attach.isReceiver ? attach.target : attach.source) === undefined)
+      return;
+    this.#state = 'attached';
+    this.#answered?.(attach);
+  }
+
+  /** Leaves in good order. The link ends when the peer has replied. */
+  part(closed: boolean): void {
+    if (this.#state !== 'attached') return;
+    this.#state = 'parting';
+    this.release();
+    this.session.write({ kind: 'detach', handle: this.handle, closed, error: undefined });
+  }
+
   /** Ends the link from this side. Before `accept` it is a refusal, which has no termini (2.6.3). */
   detach(error: ErrorFields): void {
     this.accept({ source: undefined, target: undefined });
@@ -69,8 +92,10 @@ export abstract class Link<Events extends LinkEvents> {
 
   detachedByPeer({ closed, error }: Detach): void {
     if (this.#state === 'detached') return;
-    this.leave();
-    const failure = this.end(error !== undefined ? 'lost' : closed ? 'closed' : 'detached');
+    const isReply = this.#state === 'parting';
+    this.#state = isReply ? 'detached' : 'leaving';
+    const failure = this.end(error !== undefined ? 'lost' : closed ? 'closed' : 'detached', error);
+    if (isReply) return;
     this.session.connection.replyWhenStored(() => {
       this.forget();
       this.session.write({ kind: 'detach', handle: this.handle, closed, error: failure });
@@ -85,11 +110,11 @@ export abstract class Link<Events extends LinkEvents> {
     this.#state = 'detached';
   }
 
-  end(how: LinkEnd): ErrorFields | undefined {
+  end(how: LinkEnd, error?: ErrorFields): ErrorFields | undefined {
     const { events } = this;
     this.events = undefined;
     this.release();
-    return events?.ended(how);
+    return events?.ended(how, error);
   }
 
   protected abstract ownAttachFields(): Partial<Attach>;

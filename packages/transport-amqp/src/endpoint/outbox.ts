@@ -1,4 +1,4 @@
-import { TRANSFER_HEAD_BYTES, type TransferHead, writeTransferHead } from '../frames/write-frame.ts';
+import { type TransferHead, transferHeadBytes, writeTransferHead } from '../frames/write-frame.ts';
 import type { Sender } from './sender.ts';
 import type { Session } from './session.ts';
 
@@ -106,7 +106,7 @@ export class Outbox {
   #writeFrame(message: Outgoing): void {
     const { connection, channel } = this.#session;
     const { writer } = connection.channel;
-    let bytes = Math.min(message.remainingBytes, connection.frameBytesMax - TRANSFER_HEAD_BYTES);
+    let bytes = Math.min(message.remainingBytes, connection.frameBytesMax - transferHeadBytes(message));
     message.remainingBytes -= bytes;
     writeTransferHead(writer, channel, message, bytes, message.remainingBytes > 0);
     while (bytes > 0) {

@@ -42,14 +42,14 @@ export class Receiver extends Link<ReceiverEvents> {
   }
 
   /** Only ever raise it: a transfer beyond the credit ends the link. */
-  setCredit(credit: number): void {
+  setCredit(credit: number, drain = false): void {
     if (!this.isAttached) return;
     this.#credit = credit;
     this.session.writeFlow({
       handle: this.handle,
       deliveryCount: this.#deliveryCount,
       linkCredit: credit,
-      drain: false,
+      drain,
     });
   }
 
@@ -89,6 +89,11 @@ export class Receiver extends Link<ReceiverEvents> {
     } else {
       this.#collect(delivery, transfer);
     }
+  }
+
+  override answer(attach: Attach): void {
+    this.#deliveryCount = attach.initialDeliveryCount ?? 0;
+    super.answer(attach);
   }
 
   protected ownAttachFields(): Partial<Attach> {

@@ -19,6 +19,10 @@ export class Sender extends Link<SenderEvents> {
   #credit = 0;
   #drain: 'off' | 'asked' | 'done' = 'off';
 
+  get credit(): number {
+    return this.#credit;
+  }
+
   get unsettledCount(): number {
     return this.#tokens.size;
   }
@@ -27,8 +31,14 @@ export class Sender extends Link<SenderEvents> {
     return this.isAttached && this.session.outbox.hasRoomFor(this);
   }
 
-  /** Needs credit and `isWritable`. The outcome is reported only if there is a token. */
-  send(parts: readonly Buffer[], totalBytes: number, settled: boolean, token?: unknown): void {
+  /** Needs credit and `isWritable`. The outcome is reported only if there is a token. `state` is encoded. */
+  send(
+    parts: readonly Buffer[],
+    totalBytes: number,
+    settled: boolean,
+    token?: unknown,
+    state?: Buffer,
+  ): void {
     const { unsettled, outbox } = this.session;
     const deliveryId = unsettled.takeId();
     if (token !== undefined) {
@@ -42,6 +52,7 @@ export class Sender extends Link<SenderEvents> {
       handle: this.handle,
       deliveryId,
       settled,
+      state,
       parts,
       totalBytes,
       remainingBytes: totalBytes,

@@ -74,6 +74,15 @@ export function inspectMessage(payload: Buffer): InspectedMessage {
   return inspected;
 }
 
+/** The header's delivery-count, of a message that `inspectMessage` has passed. */
+export function deliveryCountOf(payload: Buffer): number {
+  const reader = new Reader(payload);
+  if (payload.length === 0 || readSection(reader) !== Section.header) return 0;
+  if (reader.enter() <= HeaderField.deliveryCount) return 0;
+  for (let field = 0; field < HeaderField.deliveryCount; field++) reader.skip();
+  return reader.number('The header field delivery-count') ?? 0;
+}
+
 export function sendHeaders(inspected: InspectedMessage, destination: Destination, now: number): SendHeaders {
   const deliverAt = inspected.deliveryTime || after(now, inspected.deliveryDelayMs);
   return {

@@ -94,7 +94,7 @@ export class AmqpContent implements Content {
           this.type = readText(reader);
           break;
         case PropertiesField.replyTo:
-          this.replyTo = replyDestination(readText(reader), this.#replyToKind);
+          this.replyTo = destinationAt(readText(reader), this.#replyToKind);
           break;
         case PropertiesField.correlationId:
           this.correlationId = correlationIdText(readScalar(reader));
@@ -140,7 +140,7 @@ function readText(reader: Reader): string | undefined {
 }
 
 /** An address that names no destination of ours cannot be replied to over another protocol. */
-function replyDestination(
+export function destinationAt(
   address: string | undefined,
   kind: DestinationKind | undefined,
 ): Destination | undefined {

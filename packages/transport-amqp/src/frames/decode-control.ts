@@ -9,7 +9,7 @@ import {
   type Filter,
   type LinkFlow,
   type Outcome,
-  type SaslRequest,
+  type SaslFrame,
   type Source,
   type Target,
   type Terminus,
@@ -18,7 +18,7 @@ import {
 import { encodeValue, frames, type Rhea, terminus, types } from './rhea-adapter.ts';
 
 /** rhea trusts sizes and counts, so the frame must have passed `skipValue`. Throws AmqpDecodeError. */
-export function decodeFrame(code: number, frame: Buffer): ControlFrame | SaslRequest {
+export function decodeFrame(code: number, frame: Buffer): ControlFrame | SaslFrame {
   try {
     return fromRhea(code, frames.read_frame(frame).performative);
   } catch (cause) {
@@ -28,7 +28,7 @@ export function decodeFrame(code: number, frame: Buffer): ControlFrame | SaslReq
   }
 }
 
-function fromRhea(code: number, fields: Rhea): ControlFrame | SaslRequest {
+function fromRhea(code: number, fields: Rhea): ControlFrame | SaslFrame {
   switch (code) {
     case Descriptor.open:
       return {
@@ -90,6 +90,12 @@ function fromRhea(code: number, fields: Rhea): ControlFrame | SaslRequest {
       };
     case Descriptor['sasl-response']:
       return { kind: 'sasl-response', response: required(binary, fields.response, 'response') };
+    case Descriptor['sasl-mechanisms']:
+      return { kind: 'sasl-mechanisms', mechanisms: symbols(fields.sasl_server_mechanisms, 'mechanisms') };
+    case Descriptor['sasl-challenge']:
+      return { kind: 'sasl-challenge', challenge: required(binary, fields.challenge, 'challenge') };
+    case Descriptor['sasl-outcome']:
+      return { kind: 'sasl-outcome', code: required(uint, fields.code, 'code') };
     default:
       throw new AmqpDecodeError('A frame has an unknown performative');
   }

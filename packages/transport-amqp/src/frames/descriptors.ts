@@ -20,8 +20,11 @@ export const Descriptor = {
   coordinator: 0x30,
   declared: 0x33,
   'transactional-state': 0x34,
+  'sasl-mechanisms': 0x40,
   'sasl-init': 0x41,
+  'sasl-challenge': 0x42,
   'sasl-response': 0x43,
+  'sasl-outcome': 0x44,
 } as const;
 
 const CODE_BY_SYMBOL = new Map<unknown, number>(

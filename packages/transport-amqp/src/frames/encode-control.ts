@@ -1,13 +1,13 @@
 import type { ErrorFields } from './amqp-error.ts';
 import { Descriptor, descriptorCode } from './descriptors.ts';
-import type { ControlFrame, DeliveryState, SaslReply, Source, Target, Terminus } from './performatives.ts';
+import type { ControlFrame, DeliveryState, SaslFrame, Source, Target, Terminus } from './performatives.ts';
 import { encodeValue, frames, type Rhea, terminus, types } from './rhea-adapter.ts';
 
 export function encodeFrame(channel: number, frame: ControlFrame): Buffer {
   return frames.write_frame(frames.amqp_frame(channel, toRhea(frame)));
 }
 
-export function encodeSaslFrame(frame: SaslReply): Buffer {
+export function encodeSaslFrame(frame: SaslFrame): Buffer {
   return frames.write_frame(frames.sasl_frame(toRhea(frame)));
 }
 
@@ -15,11 +15,12 @@ export function encodeState(state: DeliveryState): Buffer {
   return encodeValue(stateToRhea(state));
 }
 
-function toRhea(frame: ControlFrame | SaslReply): Rhea {
+function toRhea(frame: ControlFrame | SaslFrame): Rhea {
   switch (frame.kind) {
     case 'open':
       return frames.open({
         container_id: frame.containerId,
+        hostname: frame.hostname,
         max_frame_size: frame.maxFrameSize,
         channel_max: frame.channelMax,
         idle_time_out: frame.idleTimeoutMs || undefined,
@@ -65,6 +66,10 @@ function toRhea(frame: ControlFrame | SaslReply): Rhea {
     case 'end':
     case 'close':
       return withError(frames[frame.kind]({}), 0, frame.error);
+    case 'sasl-init':
+      return frames.sasl_init({ mechanism: frame.mechanism, initial_response: frame.response });
+    case 'sasl-response':
+      return frames.sasl_response({ response: frame.response });
     case 'sasl-mechanisms':
       return frames.sasl_mechanisms({ sasl_server_mechanisms: frame.mechanisms });
     case 'sasl-challenge':

@@ -51,6 +51,8 @@ export interface Target extends Terminus {
 export interface Open {
   readonly kind: 'open';
   readonly containerId: string;
+  /** Only written, by the end that dials. */
+  readonly hostname?: string | undefined;
   readonly maxFrameSize: number;
   readonly channelMax: number;
   readonly idleTimeoutMs: number;
@@ -155,3 +157,11 @@ export type SaslReply =
   | { readonly kind: 'sasl-mechanisms'; readonly mechanisms: readonly string[] }
   | { readonly kind: 'sasl-challenge'; readonly challenge: Buffer }
   | { readonly kind: 'sasl-outcome'; readonly code: number };
+
+export type SaslFrame = SaslRequest | SaslReply;
+
+export const SaslCode = { ok: 0, auth: 1, sys: 2, sysTemp: 4 } as const;
+
+export function isSasl(frame: Performative | SaslFrame): frame is SaslFrame {
+  return frame.kind.startsWith('sasl-');
+}

@@ -7,7 +7,7 @@ import { readState } from './delivery-state.ts';
 import { Descriptor } from './descriptors.ts';
 import { flag, required, uint } from './field-checks.ts';
 import { Fields } from './fields.ts';
-import type { Disposition, Performative, SaslRequest, Transfer } from './performatives.ts';
+import type { Disposition, Performative, SaslFrame, Transfer } from './performatives.ts';
 
 export const FRAME_HEADER_BYTES = 8;
 /** The largest frame that Karere reads or writes. A larger message takes several. */
@@ -39,7 +39,7 @@ export function readPerformative(
   offset: number,
   end: number,
   type: number,
-): Performative | SaslRequest | undefined {
+): Performative | SaslFrame | undefined {
   const start = offset + (input[offset + 4] as number) * 4;
   if (start < offset + FRAME_HEADER_BYTES || start > end) {
     throw new AmqpError(Condition.framingError, 'The data offset of a frame lies outside its body');

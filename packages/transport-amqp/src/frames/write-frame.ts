@@ -11,7 +11,7 @@ export const EMPTY_FRAME = Buffer.from([0, 0, 0, 8, 2, 0, 0, 0]);
 
 /** The frame header, the descriptor, and a list32's code, size and count. */
 const FIELDS_OFFSET = 20;
-export const TRANSFER_HEAD_BYTES = FIELDS_OFFSET + 19;
+const TRANSFER_HEAD_BYTES = FIELDS_OFFSET + 19;
 const DISPOSITION_HEAD_BYTES = FIELDS_OFFSET + 12;
 const ACCEPTED_BYTES = encodeState(ACCEPTED);
 
@@ -19,20 +19,28 @@ export interface TransferHead {
   readonly handle: number;
   readonly deliveryId: number;
   readonly settled: boolean;
+  /** Encoded. It names the transaction of a send. */
+  readonly state: Buffer | undefined;
+}
+
+export function transferHeadBytes({ state }: TransferHead): number {
+  return state === undefined ? TRANSFER_HEAD_BYTES : TRANSFER_HEAD_BYTES + 1 + state.length;
 }
 
 /** The payload must be written next. The delivery id serves as the tag. */
 export function writeTransferHead(
   writer: Writer,
   channel: number,
-  { handle, deliveryId, settled }: TransferHead,
+  head: TransferHead,
   payloadBytes: number,
   more: boolean,
 ): void {
-  const start = writer.reserve(TRANSFER_HEAD_BYTES);
+  const { handle, deliveryId, settled, state } = head;
+  const headBytes = transferHeadBytes(head);
+  const start = writer.reserve(headBytes);
   const { buffer } = writer;
-  putFrameHeader(buffer, start, TRANSFER_HEAD_BYTES + payloadBytes, channel);
-  let offset = putListHead(buffer, start, Descriptor.transfer, TRANSFER_HEAD_BYTES, 6);
+  putFrameHeader(buffer, start, headBytes + payloadBytes, channel);
+  let offset = putListHead(buffer, start, Descriptor.transfer, headBytes, state === undefined ? 6 : 8);
   offset = putUint(buffer, offset, handle);
   offset = putUint(buffer, offset, deliveryId);
   buffer[offset++] = Code.binary8;
@@ -41,7 +49,11 @@ export function writeTransferHead(
   buffer[offset++] = Code.uint0;
   buffer[offset++] = settled ? Code.true : Code.false;
   buffer[offset++] = more ? Code.true : Code.false;
-  writer.commit(offset);
+  if (state !== undefined) {
+    buffer[offset++] = Code.null; // rcv-settle-mode
+    buffer.set(state, offset);
+  }
+  writer.commit(start + headBytes);
 }
 
 /** Writes one session's settling dispositions, and joins neighbours of equal state into one range. */

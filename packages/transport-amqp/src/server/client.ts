@@ -5,6 +5,7 @@ import type { Receiver } from '../endpoint/receiver.ts';
 import type { Sender } from '../endpoint/sender.ts';
 import type { ErrorFields } from '../frames/amqp-error.ts';
 import type { Attach, Open } from '../frames/performatives.ts';
+import { SOLE_CONNECTION } from '../jms-mapping.ts';
 import { attachConsumer } from './consumer-link.ts';
 import { attachCoordinator } from './coordinator-link.ts';
 import { refusal } from './errors.ts';
@@ -12,7 +13,6 @@ import type { LinkContext } from './link-context.ts';
 import { attachProducer } from './producer-link.ts';
 import { Transactions } from './transactions.ts';
 
-const SOLE_CONNECTION = 'sole-connection-for-container';
 const OFFERED_CAPABILITIES = ['ANONYMOUS-RELAY', 'DELAYED_DELIVERY', 'SHARED-SUBS', SOLE_CONNECTION];
 const PROPERTIES = { product: 'Karere', 'queue-prefix': 'queue://', 'topic-prefix': 'topic://' };
 /** Handles beyond the limit on links, so that a link past it can be refused without ending the rest. */
@@ -48,7 +48,7 @@ export class Client implements Container {
       // Qpid JMS leaves only its prefetch unsettled, though its default outcome says "failed".
       settlesWhatItSaw: open.properties.product === 'QpidJMS',
     };
-    this.endpoint.open(OFFERED_CAPABILITIES, PROPERTIES);
+    this.endpoint.open({ offeredCapabilities: OFFERED_CAPABILITIES, properties: PROPERTIES });
     this.#core.log.debug(
       { peer: this.endpoint.channel.peer, clientId: open.containerId, user: this.#identity.user },
       'An AMQP client connected',

@@ -22,16 +22,10 @@ import {
   SenderSettleMode,
   type Source,
 } from '../frames/performatives.ts';
+import { sourceOf } from '../jms-mapping.ts';
 import { refusal, toErrorFields } from './errors.ts';
 import type { LinkContext } from './link-context.ts';
-import {
-  describeSubscription,
-  kindOf,
-  parseAddress,
-  readSource,
-  subscriptionNames,
-  temporaryKindOf,
-} from './termini.ts';
+import { kindOf, parseAddress, readSource, subscriptionNames, temporaryKindOf } from './termini.ts';
 
 /** Throws BrokerError to refuse. */
 export function attachConsumer(context: LinkContext, sender: Sender, attach: Attach): void {
@@ -71,7 +65,7 @@ function attachToStoredSubscription(context: LinkContext, sender: Sender, attach
     throw new BrokerError('SUBSCRIPTION_NOT_FOUND', `There is no durable subscription ${quote(attach.name)}`);
   }
   sender.events = new ConsumerLink(context, sender, attach, definition);
-  sender.accept({ source: describeSubscription(definition), target: attach.target });
+  sender.accept({ source: sourceOf(definition), target: attach.target });
 }
 
 /** Carries a consumer's messages to the client, and its credit and outcomes to the core. */

@@ -2,14 +2,13 @@ import { BrokerError, type BrokerErrorCode, type Core, type Credentials, type Id
 import type { Channel } from '@karere/wire';
 import { AmqpError, Condition } from '../frames/amqp-error.ts';
 import { encodeSaslFrame } from '../frames/encode-control.ts';
-import type { SaslReply } from '../frames/performatives.ts';
+import { SaslCode, type SaslReply } from '../frames/performatives.ts';
 import { FrameType, frameEnd, readPerformative } from '../frames/read-frame.ts';
 import { decodeHeader, encodeHeader, ProtocolId } from '../frames/rhea-adapter.ts';
 
 const HEADER_BYTES = 8;
 const AMQP_HEADER = encodeHeader(ProtocolId.amqp);
 const SASL_HEADER = encodeHeader(ProtocolId.sasl);
-const SaslCode = { ok: 0, auth: 1, sys: 2, sysTemp: 4 } as const;
 const SASL_CODES: Partial<Record<BrokerErrorCode, number>> = {
   LOGIN_FAILED: SaslCode.auth,
   LIMIT_EXCEEDED: SaslCode.sysTemp,

@@ -9,17 +9,7 @@ import {
   type SubscriptionName,
 } from '@karere/core';
 import type { Attach, Filter, Source, Terminus } from '../frames/performatives.ts';
-
-const KIND_BY_CAPABILITY = new Map<string, DestinationKind>([
-  ['queue', 'queue'],
-  ['topic', 'topic'],
-  ['temporary-queue', 'temp-queue'],
-  ['temporary-topic', 'temp-topic'],
-]);
-
-const SELECTOR = { key: 'jms-selector', code: 0x468c_0000_0004, symbol: 'apache.org:selector-filter:string' };
-const NO_LOCAL = { key: 'no-local', code: 0x468c_0000_0003, symbol: 'apache.org:no-local-filter:list' };
-const DURABLE_UNSETTLED_STATE = 2;
+import { KIND_BY_CAPABILITY, NO_LOCAL, SELECTOR } from '../jms-mapping.ts';
 
 /** Qpid JMS puts its prefix on a reply address from a client that did not say that it is temporary. */
 const PREFIX_BEFORE_TEMPORARY = /^(?:queue|topic):\/\/(?=temp-(?:queue|topic):\/\/)/;
@@ -91,26 +81,4 @@ export function subscriptionNames({ name, desiredCapabilities }: Attach): Subscr
     { name, global: false },
     { name: sharedName(name), global },
   ].slice(desiredCapabilities.includes('global') ? 1 : 0);
-}
-
-export function describeSubscription({
-  destination,
-  selector,
-  noLocal,
-  subscription,
-}: SubscriptionDefinition): Source {
-  const filters: Filter[] = [];
-  if (selector !== undefined) filters.push({ key: SELECTOR.key, descriptor: SELECTOR.code, text: selector });
-  if (noLocal) filters.push({ key: NO_LOCAL.key, descriptor: NO_LOCAL.code, text: undefined });
-  const capabilities = ['topic'];
-  if (subscription?.shared) capabilities.push('shared');
-  if (subscription?.global) capabilities.push('global');
-  return {
-    address: destination.uri,
-    durable: DURABLE_UNSETTLED_STATE,
-    expiryPolicy: 'never',
-    distributionMode: 'copy',
-    filters,
-    capabilities,
-  };
 }
