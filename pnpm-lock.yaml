@@ -49,6 +49,15 @@ importers:
         specifier: ^8.23.4
         version: 8.23.4
 
+  packages/client:
+    dependencies:
+      '@karere/core':
+        specifier: workspace:*
+        version: link:../core
+      '@karere/transport-amqp':
+        specifier: workspace:*
+        version: link:../transport-amqp
+
   packages/config:
     dependencies:
       '@karere/core':
@@ -72,6 +81,9 @@ importers:
 
   packages/karere:
     dependencies:
+      '@karere/client':
+        specifier: workspace:*
+        version: link:../client
       '@karere/config':
         specifier: workspace:*
         version: link:../config

@@ -1,5 +1,5 @@
 export { ValueError } from './errors.ts';
-export { type Flags, loadConfig } from './load.ts';
+export { type Flags, loadConfig, parseConfig } from './load.ts';
 export { planReload } from './reload.ts';
 export { safeLine } from './safe-line.ts';
 export { type Config, configJsonSchema } from './schema.ts';

@@ -7,7 +7,7 @@ import { safeLine } from './safe-line.ts';
 import { type Config, configSchema } from './schema.ts';
 import type { Features } from './uris.ts';
 import { UNSHOWN_KEY } from './values.ts';
-import { type Environment, type KeyPath, YamlSource } from './yaml-source.ts';
+import { type Environment, formatPath, type KeyPath, YamlSource } from './yaml-source.ts';
 
 /** Keys that may be left empty, as they are when all the lines under them are comments. */
 const SECTIONS = new Set(['web', 'log', 'journal', 'limits', 'policies']);
@@ -45,7 +45,20 @@ export async function loadConfig({ file, flags = {}, environment, features }: Lo
     .reduce((first, issue) => (issue.offset < first.offset ? issue : first));
   const key = String(path[0]);
   if (Object.hasOwn(overrides, key)) throw new StartupError(`--${key}: ${safeLine(message)}`);
-  throw source.error(path, message, message.startsWith(UNSHOWN_KEY) ? path.slice(0, -1) : path);
+  throw source.error(path, message, shownPath(path, message));
+}
+
+/** Checks the keys of the file, as a program gives them. Throws `StartupError`, for the first mistake. */
+export function parseConfig(keys: unknown, features: Features): Config {
+  const result = configSchema(features).safeParse(keys);
+  if (result.success) return result.data;
+  const issue = result.error.issues[0] as z.core.$ZodIssue;
+  const place = formatPath(shownPath(pathOf(issue), issue.message));
+  throw new StartupError([place, issue.message].filter(Boolean).map(safeLine).join(': '));
+}
+
+function shownPath(path: KeyPath, message: string): KeyPath {
+  return message.startsWith(UNSHOWN_KEY) ? path.slice(0, -1) : path;
 }
 
 function override(value: unknown, overrides: object): unknown {

@@ -30,7 +30,7 @@ function substitute(text: string, environment: Environment): string {
   });
 }
 
-function formatPath(path: KeyPath): string {
+export function formatPath(path: KeyPath): string {
   const parts = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key).slice(0, 80)}`));
   return parts.join('').replace(/^\./, '');
 }

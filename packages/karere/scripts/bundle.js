@@ -1,8 +1,9 @@
-// Bundles the command into dist/, with the licences of the libraries that end up in it.
+// Bundles the command and the exports into dist/, with their declarations and the licences of the libraries that end up in it.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { BUNDLE_OPTIONS } from '../../../scripts/bundle-options.js';
+import { writeDeclarations } from './declarations.js';
 
 const root = JSON.parse(readFileSync('../../package.json', 'utf8'));
 
@@ -33,13 +34,16 @@ function notice(directory) {
 rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   ...BUNDLE_OPTIONS,
-  entryPoints: ['src/cli.ts'],
+  entryPoints: ['src/cli.ts', 'src/index.ts', 'src/client.ts'],
   outdir: 'dist',
+  // The entries share their chunks, and so one registry of brokers and one error class.
   splitting: true,
   // Native code cannot be bundled, so it is installed with the root package.
   external: [...Object.keys(root.dependencies), ...UNUSED_LIBRARIES],
   metafile: true,
 });
+
+writeDeclarations('dist/types');
 
 const libraries = Object.values(metafile.outputs)
   .flatMap((output) => Object.keys(output.inputs))

@@ -1,5 +1,5 @@
 import { type Config, formatListenUri, planReload } from '@karere/config';
-import { Broker, StartupError, type Totals } from '@karere/core';
+import { Broker, type Core, StartupError, type Totals } from '@karere/core';
 import { type Acceptor, type Listener, listen } from '@karere/wire';
 import type { TlsAcceptor, TlsSettings } from '@karere/wire/tls';
 import { FORMATS, LISTENERS, STORES, type StoreOptions } from './features.ts';
@@ -11,6 +11,7 @@ export interface ServerOptions extends StoreOptions {
 
 /** A broker with its store and its listeners. */
 export interface Server {
+  readonly core: Core;
   /** With the real port of a listener that asked for any. */
   readonly urls: readonly string[];
   readonly store: string;
@@ -102,5 +103,5 @@ export async function startServer({ onFailure, ...options }: ServerOptions): Pro
     await stop();
     throw error;
   }
-  return { urls, store: storeKind.describe(config), recovered, reload, stop };
+  return { core: broker, urls, store: storeKind.describe(config), recovered, reload, stop };
 }

@@ -1,0 +1,94 @@
+import type { ConnectionOptions } from 'node:tls';
+import { type Credentials, quote } from '@karere/core';
+import { checkArgument, invalid } from './checks.ts';
+import type { Dialer, LeaseBroker, VmAddress } from './providers/provider.ts';
+import { dialVm } from './providers/vm.ts';
+import { login, type Settings } from './settings.ts';
+
+const DEFAULT_PORTS: Readonly<Record<string, number>> = { 'amqp:': 5672, 'amqps:': 5671 };
+const VM_URL = /^vm:\/\/(?<name>[^?]+)(?:\?(?<query>.*))?$/is;
+const VM_OPTIONS = ['create', 'store', 'data'];
+const EXAMPLES = 'such as amqp://127.0.0.1:5672 or vm://local';
+
+export function isVmUrl(url: unknown): boolean {
+  return typeof url === 'string' && VM_URL.test(url);
+}
+
+/** No message shows an address, which may hold a password. */
+export function dialersOf(urls: readonly string[], settings: Settings, leaseBroker: LeaseBroker): Dialer[] {
+  if (urls.length === 0) throw invalid(`An address is needed, ${EXAMPLES}`);
+  if (urls.length > 1 && urls.some(isVmUrl)) throw invalid('A vm:// address cannot be one of several');
+  const dialers = urls.map((url) => (isVmUrl(url) ? vmDialer(url, leaseBroker) : amqpDialer(url, settings)));
+  if (settings.tls !== undefined && dialers.some(({ url }) => url.startsWith('amqp:'))) {
+    throw invalid('The option tls is given, but amqp:// is not encrypted; use amqps://');
+  }
+  return dialers;
+}
+
+function vmDialer(url: string, leaseBroker: LeaseBroker): Dialer {
+  const { name = '', query } = VM_URL.exec(url)?.groups ?? {};
+  const options = new URLSearchParams(query);
+  const unknown = [...options.keys()].find((key) => !VM_OPTIONS.includes(key));
+  if (unknown !== undefined)
+    throw invalid(`vm:// has no option ${quote(unknown)}; it has ${VM_OPTIONS.join(', ')}`);
+  const create = options.get('create') ?? 'true';
+  if (create !== 'true' && create !== 'false')
+    throw invalid('The option create of vm:// must be true or false');
+  const address: VmAddress = {
+    name: decode(name.replace(/\/$/, '')),
+    create: create === 'true',
+    store: options.get('store') ?? undefined,
+    data: options.get('data') ?? undefined,
+  };
+  return { url: `vm://${name}`, dial: async (provider) => dialVm(await leaseBroker(address), provider) };
+}
+
+function amqpDialer(text: string, settings: Settings): Dialer {
+  const url = typeof text === 'string' && URL.canParse(text) ? new URL(text) : undefined;
+  const defaultPort = url && DEFAULT_PORTS[url.protocol];
+  if (!url?.hostname || !defaultPort || url.hostname.includes(',')) {
+    throw invalid(
+      `An address must be a URL of amqp://, amqps:// or vm://, ${EXAMPLES}; give several as an array`,
+    );
+  }
+  if (url.pathname.length > 1 || url.search || url.hash)
+    throw invalid('An AMQP address takes no path or options');
+  const port = url.port === '' ? defaultPort : Number(url.port);
+  const address = {
+    host: url.hostname.replace(/^\[|\]$/g, ''),
+    port,
+    tls: url.protocol === 'amqps:' ? tlsOptionsOf(settings) : undefined,
+    timeoutMs: settings.connectTimeoutMs,
+    idleTimeoutMs: settings.idleTimeoutMs,
+  };
+  const own = credentialsIn(url);
+  return {
+    url: `${url.protocol}//${url.hostname}:${port}`,
+    async dial(options) {
+      // Loaded late, so that vm:// alone loads no protocol library.
+      const { dialAmqp } = await import('./providers/amqp.ts');
+      options.signal.throwIfAborted();
+      return dialAmqp(address, { ...options, credentials: options.credentials ?? own });
+    },
+  };
+}
+
+/** Node would take an undefined `rejectUnauthorized` for a choice. */
+function tlsOptionsOf({ tls = {} }: Settings): ConnectionOptions {
+  return Object.fromEntries(Object.entries(tls).filter(([, value]) => value !== undefined));
+}
+
+function credentialsIn({ username, password }: URL): Credentials | undefined {
+  if (username === '') return undefined;
+  const credentials = { user: decode(username), password: decode(password) };
+  checkArgument('The login in an address', credentials.user + credentials.password, login);
+  return credentials;
+}
+
+function decode(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    throw invalid('An address has a % that starts no escape; write it as %25');
+  }
+}

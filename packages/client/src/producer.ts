@@ -1,0 +1,51 @@
+import type { Address, Body, DeliveryOptions, Producer, SendOptions } from './api/index.ts';
+import { checkOptions, closed } from './checks.ts';
+import { DELIVERY, draftOf, nextId } from './draft.ts';
+import { Outbox } from './outbox.ts';
+import type { SessionContext } from './session-context.ts';
+import { type Target, targetOf } from './temporary.ts';
+
+export class ClientProducer implements Producer {
+  readonly outbox: Outbox;
+  readonly #session: SessionContext;
+  readonly #target: Target;
+  readonly #defaults: DeliveryOptions;
+  readonly #onClose: () => void;
+  #closing: Promise<void> | undefined;
+
+  constructor(session: SessionContext, address: Address, defaults: DeliveryOptions, onClose: () => void) {
+    checkOptions(defaults, DELIVERY);
+    this.#session = session;
+    this.#target = targetOf(address);
+    this.#defaults = { ...defaults };
+    this.#onClose = onClose;
+    this.outbox = new Outbox(session, this.#target);
+  }
+
+  send(body: Body, options: SendOptions = {}): Promise<string> {
+    return this.sendAs(nextId(), body, options);
+  }
+
+  sendAs(id: string, body: Body, options: SendOptions): Promise<string> {
+    return this.outbox.send(() => {
+      if (this.#closing !== undefined) throw closed('producer');
+      return draftOf(this.#target, body, options, this.#defaults, id);
+    });
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #close(): Promise<void> {
+    const { supervisor } = this.#session.connection;
+    await supervisor.briefly(this.outbox.idle());
+    await supervisor.briefly(this.outbox.shut());
+    this.#onClose();
+  }
+}

@@ -1,0 +1,182 @@
+import type {
+  Address,
+  Body,
+  BrowseOptions,
+  Consumer,
+  ConsumerOptions,
+  DeliveryOptions,
+  KarereError,
+  Message,
+  SendOptions,
+  Session,
+  SessionMode,
+} from './api/index.ts';
+import { browse } from './browser.ts';
+import { checkArgument, closed, illegalState, name } from './checks.ts';
+import { ClientConsumer } from './consumer.ts';
+import { draftOf } from './draft.ts';
+import { Ledger } from './ledger.ts';
+import { Outbox } from './outbox.ts';
+import { ClientProducer } from './producer.ts';
+import type { ConnectionContext, SessionContext } from './session-context.ts';
+import type { Resource } from './supervisor.ts';
+import { targetOf } from './temporary.ts';
+import { Running } from './waiting.ts';
+
+const CLOSING = 'its session was closed';
+
+export class ClientSession implements Session {
+  readonly mode: SessionMode;
+  readonly #context: SessionContext;
+  readonly #onClose: () => void;
+  readonly #consumers = new Set<ClientConsumer>();
+  readonly #outboxes = new Set<Outbox>();
+  /** For `send`. */
+  #relay: Outbox | undefined;
+  /** `finishing`: listeners that still run may use it. */
+  #state: 'open' | 'finishing' | 'closed' = 'open';
+  #shutting: Promise<void> | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(connection: ConnectionContext, mode: SessionMode, onClose: () => void) {
+    this.mode = mode;
+    this.#onClose = onClose;
+    this.#context = {
+      connection,
+      mode,
+      ledger: new Ledger(connection.supervisor, mode),
+      listening: new Running(),
+      sending: new Running(),
+      checkOpen: () => this.#checkOpen(),
+      send: (destination, body, options) => this.send(destination, body, options),
+      wake: () => this.wake(),
+    };
+  }
+
+  async createProducer(destination: Address, options: DeliveryOptions = {}): Promise<ClientProducer> {
+    const producer: ClientProducer = new ClientProducer(this.#context, destination, options, () =>
+      this.#outboxes.delete(producer.outbox),
+    );
+    await this.#open(producer.outbox, this.#outboxes, producer.outbox);
+    return producer;
+  }
+
+  async createConsumer(destination: Address, options: ConsumerOptions = {}): Promise<Consumer> {
+    if (this.#state === 'finishing') throw closed('session');
+    const consumer: ClientConsumer = new ClientConsumer(this.#context, destination, options, () =>
+      this.#consumers.delete(consumer),
+    );
+    await this.#open(consumer.inbox, this.#consumers, consumer);
+    return consumer;
+  }
+
+  send(destination: Address, body: Body, options: SendOptions = {}): Promise<string> {
+    if (this.#relay === undefined || this.#relay.failure !== undefined) {
+      const relay = new Outbox(this.#context, undefined);
+      if (this.#relay !== undefined) this.#outboxes.delete(this.#relay);
+      this.#relay = relay;
+      this.#open(relay, this.#outboxes, relay).catch((error: KarereError) => relay.fail(error));
+    }
+    return this.#relay.send(() => draftOf(targetOf(destination), body, options, {}));
+  }
+
+  browse(queue: Address, options: BrowseOptions = {}): AsyncIterable<Message> {
+    return { [Symbol.asyncIterator]: () => browse(this.#context, queue, options) };
+  }
+
+  async unsubscribe(subscription: string): Promise<void> {
+    checkArgument('The subscription', subscription, name);
+    this.#checkOpen();
+    const { supervisor } = this.#context.connection;
+    const global = supervisor.settings.clientId === undefined;
+    await supervisor.run((provider) => provider.unsubscribe({ name: subscription, global }));
+  }
+
+  async commit(): Promise<void> {
+    this.#checkMode('commit', true);
+    await this.#context.ledger.commit();
+  }
+
+  async rollback(): Promise<void> {
+    this.#checkMode('rollback', true);
+    await this.#context.ledger.rollback('rollback was called');
+  }
+
+  async recover(): Promise<void> {
+    this.#checkMode('recover', false);
+    await this.#context.ledger.rollback('recover was called');
+  }
+
+  wake(): void {
+    for (const consumer of [...this.#consumers]) {
+      const { count } = this.#context.listening;
+      consumer.inbox.pump();
+      // Whoever has got the session's one turn goes to the back, so that a busy queue cannot keep it.
+      if (this.#context.listening.count > count && this.#consumers.delete(consumer))
+        this.#consumers.add(consumer);
+    }
+  }
+
+  close(): Promise<void> {
+    const { supervisor } = this.#context.connection;
+    this.#closing ??= supervisor
+      .briefly(this.finishListeners().then(() => this.finishSends()))
+      .then(() => supervisor.briefly(this.shut()));
+    return this.#closing;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** The first step of a close. */
+  finishListeners(): Promise<void> {
+    if (this.#state === 'open') this.#state = 'finishing';
+    for (const consumer of this.#consumers) consumer.stop();
+    return this.#context.listening.idle();
+  }
+
+  /** The second. */
+  async finishSends(): Promise<void> {
+    const { ledger, sending } = this.#context;
+    this.#state = 'closed';
+    ledger.doom(CLOSING);
+    await sending.idle();
+    await ledger.idle();
+  }
+
+  /** The last, which does not depend on the others having ended. */
+  shut(): Promise<void> {
+    this.#state = 'closed';
+    this.#shutting ??= Promise.all([
+      ...[...this.#outboxes].map((outbox) => outbox.shut()),
+      ...[...this.#consumers].map((consumer) => consumer.close()),
+      this.#context.ledger.rollback(CLOSING),
+    ]).then(this.#onClose);
+    return this.#shutting;
+  }
+
+  /** It is a member from the start, so that a close meanwhile reaches it. */
+  async #open<Member>(resource: Resource, members: Set<Member>, member: Member): Promise<void> {
+    this.#checkOpen();
+    members.add(member);
+    try {
+      await this.#context.connection.supervisor.add(resource);
+      this.#checkOpen();
+    } catch (error) {
+      if (this.#state !== 'closed') members.delete(member);
+      throw error;
+    }
+  }
+
+  #checkOpen(): void {
+    if (this.#state === 'closed') throw closed('session');
+    this.#context.connection.supervisor.checkOpen();
+  }
+
+  #checkMode(method: string, isForTransactions: boolean): void {
+    this.#checkOpen();
+    if ((this.mode === 'transacted') !== isForTransactions)
+      throw illegalState(`A session of the mode ${this.mode} has no ${method}`);
+  }
+}

@@ -1,0 +1,41 @@
+import type { SubscribeRequest } from '@karere/core';
+import type { ConsumerOptions } from './api/index.ts';
+import { type Checks, checkOptions, flag, invalid, name, text, whole } from './checks.ts';
+import type { Target } from './temporary.ts';
+
+const CONSUMER: Checks<ConsumerOptions> = {
+  selector: text,
+  prefetch: whole(0, 100_000),
+  noLocal: flag,
+  subscription: name,
+  durable: flag,
+  shared: flag,
+};
+
+export function selectorOf(selector: string | undefined): string | undefined {
+  return selector?.trim() ? selector : undefined;
+}
+
+/** Checks the options. The request is made anew for each connection, where a temporary has another name. */
+export function requestOf(
+  target: Target,
+  options: ConsumerOptions,
+  clientId: string | undefined,
+): () => SubscribeRequest {
+  checkOptions(options, CONSUMER);
+  const { subscription: name, durable = false, shared = false, noLocal = false } = options;
+  if ((name !== undefined) !== (durable || shared))
+    throw invalid('A subscription needs both its name and one of durable and shared');
+  if ((name !== undefined || noLocal) && !target.destination.isTopic) {
+    throw invalid('subscription and noLocal need a topic, such as topic://prices');
+  }
+  if (durable && !shared && clientId === undefined)
+    throw invalid('A durable subscription that is not shared needs the connection to have a clientId');
+  if (shared && noLocal) throw invalid('A subscription cannot be both shared and noLocal');
+  // In the name of an AMQP link, a bar ends the name of the subscription.
+  if (shared && name?.includes('|')) throw invalid('The name of a shared subscription cannot have a "|"');
+  const subscription =
+    name === undefined ? undefined : { name, global: clientId === undefined, durable, shared };
+  const selector = selectorOf(options.selector);
+  return () => ({ destination: target.destination, selector, noLocal, subscription });
+}
