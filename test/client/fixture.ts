@@ -32,7 +32,12 @@ export async function embedded(options?: BrokerOptions) {
 }
 
 /** A session on a connection of its own, and a new queue that holds the bodies. */
-export async function filled(url: string, mode: SessionMode, bodies: string[], options?: ConnectOptions) {
+export async function filled(
+  url: string | string[],
+  mode: SessionMode,
+  bodies: string[],
+  options?: ConnectOptions,
+) {
   const connection = await connected(url, options);
   const queue = unique();
   const producer = await connection.createSession().createProducer(queue);

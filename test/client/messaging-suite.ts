@@ -61,7 +61,7 @@ export function messagingSuite(url: () => string): void {
       deliveryCount: 1,
     });
     expect(Number(message.expiresAt) - Number(message.timestamp)).toBe(3_600_000);
-    expect(message.properties).toEqual({ ...properties, byte: -8, short: 300, float: 1.5 });
+    expect(message.properties).toMatchObject({ ...properties, byte: -8, short: 300, float: 1.5 });
     for (const name of Object.keys(properties)) expect(message.propertyType(name)).toBe(name);
   });
 

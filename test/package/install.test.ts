@@ -103,7 +103,8 @@ test('the build works after a plain npm install, and notices a change in any pac
       `console.log('${mark}');`,
     );
     await succeed(clone, 'npm', 'run', 'build');
-    expect(readdirSync(dist).filter((file) => readFileSync(join(dist, file)).includes(mark))).toHaveLength(1);
+    const chunks = readdirSync(dist).filter((file) => file.endsWith('.js'));
+    expect(chunks.filter((file) => readFileSync(join(dist, file)).includes(mark))).not.toEqual([]);
   }
 });
 

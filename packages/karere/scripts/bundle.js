@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { BUNDLE_OPTIONS } from '../../../scripts/bundle-options.js';
 import { writeDeclarations } from './declarations.js';
+import { narrowBarrels } from './narrow-barrels.js';
 
 const root = JSON.parse(readFileSync('../../package.json', 'utf8'));
 
@@ -41,6 +42,7 @@ const { metafile } = await build({
   // Native code cannot be bundled, so it is installed with the root package.
   external: [...Object.keys(root.dependencies), ...UNUSED_LIBRARIES],
   metafile: true,
+  plugins: [narrowBarrels],
 });
 
 writeDeclarations('dist/types');
