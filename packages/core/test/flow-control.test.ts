@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { errorCodeOf, Harness, numbered, policy } from './support/harness.ts';
+import { open, will } from './support/session-client.ts';
 
 const oneMessage = [policy('full', { messagesMax: 1 })];
 
@@ -184,4 +185,32 @@ test('a few small messages do not keep large shared buffers in the cache', async
   expect(cached.size).toBeGreaterThan(0);
   expect(cached.size).toBeLessThan(15);
   expect((await h.take('q')).texts).toEqual(numbered(100));
+});
+
+test('a full store takes only a few new records, and still lets consumers in', async () => {
+  const h = await Harness.start({ storeBytes: 100_000 });
+  open(h, 'old').leave();
+  h.connect().send('q', numbered(200), { size: 1000 });
+  await h.settle();
+  const codes = numbered(100).map((name) => errorCodeOf(() => open(h, name)));
+  expect([codes[0], codes.at(-1)]).toEqual([undefined, 'LIMIT_EXCEEDED']);
+  const client = open(h, 'old', { will: will('x'.repeat(50_000)) });
+  const durable = { subscription: { name: 's', durable: true, shared: false } };
+  const attempts = [
+    () => client.bind('t'),
+    () => client.consume('new'),
+    () => client.consume('topic://t', durable),
+  ];
+  expect(attempts.map(errorCodeOf)).toEqual(attempts.map(() => 'LIMIT_EXCEEDED'));
+  expect((await h.take('q')).texts).toEqual(numbered(200));
+  expect(attempts.map(errorCodeOf)).toEqual(attempts.map(() => undefined));
+});
+
+test('wills count against the memory limit until they are sent', async () => {
+  const h = await Harness.start({ limits: { memoryBytes: 40_000 } });
+  const connect = (clientId) => open(h, clientId, { will: will('x'.repeat(10_000)), expiryMs: 0 });
+  const first = connect('a');
+  expect(errorCodeOf(() => connect('b'))).toBe('LIMIT_EXCEEDED');
+  first.leave();
+  expect([h.broker.memory.usedBytes, h.broker.totals().sessions]).toEqual([0, 0]);
 });

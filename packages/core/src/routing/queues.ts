@@ -52,6 +52,7 @@ export class Queues {
     const queue = this.#byName.get(destination.name);
     if (queue !== undefined) return queue;
     this.checkRoomFor(destination);
+    this.#runtime.writer.checkRoomForRecord('queue', destination.name);
     return this.#create(destination);
   }
 

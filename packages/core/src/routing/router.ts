@@ -166,6 +166,9 @@ export class Router {
       payloads.add(message, storedCount, volatileCount);
       if (retain === 'set') this.retained.set(message.envelope.destination, reference, send.level);
       this.#distribute(reference, targets, send, awaitsSync);
+    } else if (awaitsSync && writer.isFull) {
+      // It goes nowhere, but its receipt needs room.
+      return storeVacancy;
     }
     if (retain === 'clear') this.retained.clear(message.envelope.destination.segments);
     for (const receipt of receipts) receipt.keep();

@@ -158,6 +158,14 @@ export class Subscriptions {
   #create(definition: SubscriptionDefinition, selector: Selector | undefined, client: Client): Subscription {
     this.#routes.checkRoom();
     const isDurable = definition.subscription?.durable === true;
+    if (isDurable)
+      this.#runtime.writer.checkRoomForRecord(
+        'subscription',
+        client.clientId,
+        definition.subscription?.name,
+        definition.destination.name,
+        definition.selector,
+      );
     // A durable subscription outlives the connection, so it must not keep it in memory.
     const creator = isDurable ? { clientId: client.clientId } : client;
     const subscription = this.#add(this.#runtime.numbers.take(), definition, selector, creator);

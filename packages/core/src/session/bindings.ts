@@ -99,6 +99,8 @@ export class Bindings {
     if (this.#byKey.size >= limit)
       throw new BrokerError('LIMIT_EXCEEDED', `A session can have ${limit} subscriptions`);
     this.#host.router.routes.checkRoom();
+    if (this.#queue.backlog.durable || group !== undefined)
+      this.#host.runtime.writer.checkRoomForRecord('subscription', destination.name, destination.name, group);
   }
 
   #add(binding: Binding): Bound {

@@ -51,9 +51,14 @@ export class Sessions implements SessionHost {
     state.attach(client, expiryMs);
     // Its user may be a new one, who has claimed it.
     state.recheckRights();
-    if (will !== undefined)
-      state.will = PendingWill.create(this.runtime, this.#sendAs, will, state.id, client.rights);
-    return new Attachment(this, state, existing !== undefined, client, sink);
+    const attachment = new Attachment(this, state, existing !== undefined, client, sink);
+    try {
+      state.will = will && PendingWill.create(this.runtime, this.#sendAs, will, state.id, client.rights);
+    } catch (error) {
+      attachment.detach();
+      throw error;
+    }
+    return attachment;
   }
 
   isOnline(clientId: string): boolean {
@@ -112,6 +117,7 @@ export class Sessions implements SessionHost {
     if (this.#byClientId.size >= limits.sessions) {
       throw new BrokerError('LIMIT_EXCEEDED', `The limit of ${limits.sessions} sessions is reached`);
     }
+    if (expiryMs > 0) this.runtime.writer.checkRoomForRecord('session', clientId);
     const state = new SessionState(this, numbers.take(), clientId, expiryMs, expiryMs > 0);
     this.#byClientId.set(clientId, state);
     return state;

@@ -1,5 +1,6 @@
 import { Alarm } from '../alarm.ts';
 import type { Completion, SendRequest } from '../commands.ts';
+import { BrokerError } from '../errors.ts';
 import type { Receipt } from '../flow/outbox.ts';
 import { coreFormat } from '../message/core-format.ts';
 import { DEFAULT_PRIORITY } from '../message/envelope.ts';
@@ -9,6 +10,9 @@ import { Rights } from '../security/rights.ts';
 import type { Will } from '../session-commands.ts';
 
 export const WILL_RECORD_PREFIX = 'will/';
+
+// Here, and in the store's index.
+const HELD_COPIES = 2;
 
 export interface WillRecord extends Omit<Will, 'destination' | 'payload'> {
   readonly sessionId: number;
@@ -30,6 +34,7 @@ export class PendingWill {
   readonly #record: WillRecord;
   #alarm: Alarm | undefined;
   #isSettled = false;
+  #reservedBytes = 0;
 
   constructor(runtime: Runtime, sendAs: SendAs, key: string, record: WillRecord) {
     this.#runtime = runtime;
@@ -48,8 +53,19 @@ export class PendingWill {
     const key = WILL_RECORD_PREFIX + runtime.numbers.take();
     const [destination, payload] = [will.destination.uri, will.payload.toString('base64')];
     const record: WillRecord = { ...will, sessionId, user, clientId, destination, payload };
-    runtime.writer.putRecord(key, record);
-    return new PendingWill(runtime, sendAs, key, record);
+    const { memory, writer } = runtime;
+    const bytes = HELD_COPIES * payload.length;
+    if (!memory.reserve(bytes)) {
+      throw new BrokerError(
+        'LIMIT_EXCEEDED',
+        `The will does not fit in the memory limit of ${memory.limitBytes} bytes`,
+      );
+    }
+    // A full store must not keep out the consumers that could empty it, so the will then lives in memory alone.
+    if (writer.admitsRecord(payload.length + destination.length)) writer.putRecord(key, record);
+    const pending = new PendingWill(runtime, sendAs, key, record);
+    pending.#reservedBytes = bytes;
+    return pending;
   }
 
   sendAfterDelay(): void {
@@ -108,6 +124,7 @@ export class PendingWill {
   #settle(): boolean {
     if (this.#isSettled) return false;
     this.#isSettled = true;
+    this.#runtime.memory.release(this.#reservedBytes);
     this.stop();
     return true;
   }

@@ -1,5 +1,6 @@
 import type { Clock } from '../clock.ts';
 import { DeferredTask } from '../deferred-task.ts';
+import { BrokerError } from '../errors.ts';
 import { callGuarded, type Log } from '../log.ts';
 import type { Store, StoreListener, StoreOperation } from './store.ts';
 
@@ -7,6 +8,10 @@ import type { Store, StoreListener, StoreOperation } from './store.ts';
 const UNSYNCED_BYTES_MAX = 16 * 1024 * 1024;
 /** No store needs more than this for an operation, beside its payload. */
 export const OPERATION_BYTES = 64;
+
+const RECORD_BYTES = 256;
+const OVERDRAFT_BYTES_MAX = 8 * 1024;
+const RECOVERED_BYTES_MIN = 4 * OVERDRAFT_BYTES_MAX;
 
 class Batch {
   readonly operations: StoreOperation[] = [];
@@ -33,6 +38,7 @@ export class StoreWriter {
   #inFlight: Batch | undefined;
   #confirming: Batch | undefined;
   #openNumber = 1;
+  #overdraftBytes = 0;
   #state: 'recovering' | 'writing' | 'halted' = 'recovering';
 
   constructor(store: Store, clock: Clock, log: Log, listener: StoreListener) {
@@ -64,12 +70,34 @@ export class StoreWriter {
     return !this.isBehind && this.#unsyncedBytes + bytes <= this.#store.freeBytes;
   }
 
+  /**
+   * Asked before a client makes something new that is stored. A full store takes only a little more,
+   * enough for the consumers that come to empty it, so that its reserve stays for their acks.
+   */
+  admitsRecord(bytes: number): boolean {
+    if (this.#unsyncedBytes + bytes <= this.#store.freeBytes) {
+      if (this.#store.freeBytes > RECOVERED_BYTES_MIN) this.#overdraftBytes = 0;
+      return true;
+    }
+    if (this.#overdraftBytes + bytes > OVERDRAFT_BYTES_MAX) return false;
+    this.#overdraftBytes += bytes;
+    return true;
+  }
+
+  /** The same for a record that holds little more than these names. Throws `LIMIT_EXCEEDED`. */
+  checkRoomForRecord(what: string, ...names: (string | undefined)[]): void {
+    if (this.admitsRecord(RECORD_BYTES + 2 * names.join('').length)) return;
+    throw new BrokerError('LIMIT_EXCEEDED', `The store is full, so it takes no new ${what}`);
+  }
+
   add(operation: StoreOperation): void {
     this.#open.operations.push(operation);
     this.#open.bytes += OPERATION_BYTES;
     if (operation.kind === 'addPayload') this.#open.bytes += operation.head.length + operation.body.length;
     // The journal keeps tags as UTF-16, in its log and in its index.
     else if (operation.kind === 'addReference') this.#open.bytes += 4 * operation.tags.length;
+    else if (operation.kind === 'putRecord')
+      this.#open.bytes += 2 * operation.key.length + operation.value.length;
     if (this.#inFlight === undefined) this.#flush.schedule();
   }
 
