@@ -3,9 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Scenario } from './driver.ts';
+import { EMBEDDING, measureStart } from './embedding.ts';
 import { measureBacklog, measureThroughput, type Run } from './measure.ts';
 import { syncLatencyMs } from './meters.ts';
-import { backlogTable, describeMachine, rateOf, throughputTable } from './report.ts';
+import { backlogTable, describeMachine, rateOf, startTable, throughputTable } from './report.ts';
 import { BACKLOG, SCENARIOS } from './scenarios.ts';
 
 const FULL = { repeats: 5, warmUpSeconds: 2, seconds: 4, backlog: 3_000_000, syncs: 1000 };
@@ -16,17 +17,17 @@ function refuse(reason: string): never {
   process.exit(1);
 }
 
-function readArguments(): { smoke: boolean; chosen: Scenario[] } {
+function readArguments(): { smoke: boolean; chosen: Scenario[]; names: string[] } {
   const all = [...SCENARIOS, BACKLOG];
   try {
     const { values } = parseArgs({
       options: { smoke: { type: 'boolean' }, only: { type: 'string', multiple: true } },
     });
-    const known = all.map(({ name }) => name);
+    const known = [...all.map(({ name }) => name), EMBEDDING];
     const names = values.only?.flatMap((list) => list.split(',')) ?? known;
     const unknown = names.find((name) => !known.includes(name));
     if (unknown !== undefined) refuse(`There is no scenario "${unknown}". There are: ${known.join(', ')}.`);
-    return { smoke: values.smoke ?? false, chosen: all.filter(({ name }) => names.includes(name)) };
+    return { smoke: values.smoke ?? false, chosen: all.filter(({ name }) => names.includes(name)), names };
   } catch (error) {
     refuse((error as Error).message);
   }
@@ -34,7 +35,7 @@ function readArguments(): { smoke: boolean; chosen: Scenario[] } {
 
 if (process.platform !== 'linux')
   refuse('The benchmark reads CPU time and memory from /proc, so it needs Linux.');
-const { smoke, chosen } = readArguments();
+const { smoke, chosen, names } = readArguments();
 const plan = smoke ? SMOKE : FULL;
 
 // The brokers' data directories are made beside this one.
@@ -54,5 +55,7 @@ for (let repeat = 1; repeat <= plan.repeats; repeat++) {
   }
 }
 if (results.size > 0) console.log(`\n${throughputTable(results, !smoke)}`);
+if (names.includes(EMBEDDING))
+  console.log(`\n${startTable(Array.from({ length: plan.repeats }, measureStart), !smoke)}`);
 if (chosen.includes(BACKLOG))
   console.log(`\n${backlogTable(await measureBacklog(BACKLOG, plan.backlog), !smoke)}`);

@@ -1,9 +1,11 @@
 import { cpus, totalmem } from 'node:os';
 import type { Scenario } from './driver.ts';
+import type { StartTimes } from './embedding.ts';
 import type { BacklogResult, Run } from './measure.ts';
 import { median } from './meters.ts';
 
 const BYTES_PER_MESSAGE_TARGET = 64;
+const START_MS_TARGET = 100;
 /** The generator has one thread. Past this share of a core, it may be what holds the rate down. */
 const GENERATOR_BUSY = 0.8;
 
@@ -41,6 +43,19 @@ export function throughputTable(results: Map<Scenario, Run[]>, withTargets: bool
   return table(
     ['Scenario', 'Messages a second', 'Range', 'Broker CPU a message', 'Generator CPU', 'Target'],
     rows,
+  );
+}
+
+export function startTable(runs: StartTimes[], withTargets: boolean): string {
+  const medianOf = (field: keyof StartTimes): number => median(runs.map((run) => run[field]));
+  const target = ` (target ${START_MS_TARGET}: ${verdict(medianOf('firstMs') < START_MS_TARGET)})`;
+  return table(
+    ['Embedding', 'Time'],
+    [
+      ['Importing `karere`', `${whole(medianOf('importMs'))} ms`],
+      ['The first `startBroker()`', `${whole(medianOf('firstMs'))} ms${withTargets ? target : ''}`],
+      ['A later one', `${whole(medianOf('laterMs'))} ms`],
+    ],
   );
 }
 

@@ -35,6 +35,8 @@ test.each([
   ['transport-http/src/a.ts', '@karere/config', 'only core and wire'],
   ['transport-amqp/src/a.ts', 'rhea', 'Only the adapter'],
   ['transport-amqp/src/format/a.ts', 'rhea/lib/types.js', 'Only the adapter'],
+  ['client/src/a.ts', '@karere/transport-amqp', 'initiating side'],
+  ['client/src/a.ts', '@karere/config', 'initiating side'],
   ['karere/src/a.ts', 'rhea', 'Only the adapter'],
 ])('%s may not import %s', async (path, specifier, reason) => {
   for (const source of [`export type { A } from '${specifier}';`, `await import('${specifier}');`]) {
@@ -47,6 +49,7 @@ test.each([
   ['store-journal/src/a.ts', '@karere/core'],
   ['transport-amqp/src/a.ts', '@karere/wire'],
   ['transport-amqp/src/frames/rhea-adapter.ts', 'rhea'],
+  ['client/src/a.ts', '@karere/transport-amqp/initiator'],
   ['karere/src/a.ts', '@karere/store-journal'],
 ])('%s may import %s', async (path, specifier) => {
   expect(await lint(path, `export * from '${specifier}';`)).toMatchObject({ status: 0 });

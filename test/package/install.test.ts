@@ -75,6 +75,22 @@ async function expectMessageToSurviveRestart(command: string[]): Promise<void> {
   expect(stdout).toBe('Received from installed: carried\n');
 }
 
+/** The TypeScript project has no other declarations, not even Node's. */
+async function expectExportsToWork(project: string): Promise<void> {
+  cpSync(join(import.meta.dirname, 'projects'), project, { recursive: true });
+  expect(await succeed(project, 'node', 'plain.mjs')).toBe('plain true\n');
+  const strict = {
+    strict: true,
+    exactOptionalPropertyTypes: true,
+    verbatimModuleSyntax: true,
+    skipLibCheck: false,
+  };
+  const compilerOptions = { ...strict, target: 'es2022', module: 'nodenext', types: [] };
+  writeFileSync(join(project, 'tsconfig.json'), JSON.stringify({ compilerOptions, files: ['strict.mts'] }));
+  await succeed(project, join(ROOT, 'node_modules/.bin/tsc'));
+  expect(await succeed(project, 'node', 'strict.mjs')).toBe('STRICT ILLEGAL_STATE\n');
+}
+
 async function install(specifier: string): Promise<string> {
   const project = temporaryFolder();
   writeFileSync(join(project, 'package.json'), '{}');
@@ -108,13 +124,14 @@ test('the build works after a plain npm install, and notices a change in any pac
   }
 });
 
-test('the tarball of npm pack carries a message, and the licences of what it bundles', async () => {
+test('the tarball of npm pack carries a message, has the exports, and the licences of what it bundles', async () => {
   const packed = temporaryFolder();
   const [{ filename }] = JSON.parse(
     await succeed(await freshClone(), 'npm', 'pack', '--json', '--pack-destination', packed),
   );
   const project = await install(join(packed, filename));
   await expectMessageToSurviveRestart([join(project, 'node_modules/.bin/karere')]);
+  await expectExportsToWork(project);
   const notices = readFileSync(
     join(project, 'node_modules/karere/packages/karere/dist/THIRD-PARTY-NOTICES.txt'),
     'utf8',
@@ -123,7 +140,8 @@ test('the tarball of npm pack carries a message, and the licences of what it bun
     expect(notices).toMatch(new RegExp(`^${library} \\d`, 'm'));
 });
 
-test('an install from a git URL carries a message', async () => {
+test('an install from a git URL carries a message, and has the exports', async () => {
   const project = await install(`git+${pathToFileURL(await freshClone())}`);
+  await expectExportsToWork(project);
   await expectMessageToSurviveRestart([join(project, 'node_modules/.bin/karere')]);
 });

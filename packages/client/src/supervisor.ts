@@ -62,6 +62,7 @@ export class Supervisor {
     const unwatch = onAbort(signal, (reason) => this.#ending.abort(reason));
     try {
       await this.#round().catch((error: KarereError) => {
+        this.checkOpen();
         if (!this.settings.backoff.atStart) throw error;
         return this.#retry(error);
       });
