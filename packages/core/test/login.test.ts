@@ -105,3 +105,17 @@ test('a certificate names a user, or anyone once there is a group for them', asy
   h.broker.reconfigure({ security: { users, allowAnonymous: false, certificateGroup: 'devices' } });
   expect(await byCertificate('new')).toBe('new');
 });
+
+test('guesses are slowed and logged also while too many hashes are waiting', async () => {
+  const cheap = RFC_HASH.replace('ln=14', 'ln=1');
+  const h = await start({ users: [plain, { name: 'hashed', password: cheap, groups: [] }] });
+  const waiting = Array.from({ length: 100 }, (_, n) => login(h, `user ${n}`, 'x'));
+  for (let n = 0; n < 3; n++) expect(await login(h, 'plain', `guess ${n}`)).toMatch(/^LIMIT_EXCEEDED/);
+  expect(h.warnings).toMatchObject(
+    Array(3).fill({ user: 'plain', reason: expect.stringMatching(/waiting/) }),
+  );
+  const fourth = login(h, 'plain', 'sécret');
+  expect(await Promise.race([fourth, waiting[0].then(() => 'slowed')])).toBe('slowed');
+  await h.clock.advance(100);
+  expect(await fourth).toBe('plain');
+});

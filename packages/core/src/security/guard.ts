@@ -82,23 +82,33 @@ export class Guard {
     if (waitMs === undefined)
       throw this.#refuse(source, this.#loggable(user), 'Too many logins have failed; try again shortly');
     if (waitMs > 0) await this.#sleep(waitMs);
-    const fits = user.length + password.length <= CREDENTIAL_LENGTH_MAX;
-    const { directory } = this;
-    let matches = fits && (await this.#passwords.matches(directory, user, password));
-    // A reload may have changed the password meanwhile.
-    if (matches && directory !== this.directory)
-      matches = await this.#passwords.matches(this.directory, user, password);
-    if (matches) {
-      this.#userThrottle.forgive(key);
-      return;
+    let error: BrokerError | undefined;
+    try {
+      if (await this.#matches(user, password)) {
+        this.#userThrottle.forgive(key);
+        return;
+      }
+    } catch (cause) {
+      if (!(cause instanceof BrokerError)) throw cause;
+      // A password that needs no hash would have got in, so this answer too tells a guesser that it is wrong.
+      error = cause;
     }
     this.#userThrottle.failed(key);
     this.#addressThrottle.failed(address);
-    const error = this.#refuse(source, this.#loggable(user), 'The user name or the password is wrong');
+    const reason = error?.message ?? 'The user name or the password is wrong';
+    const refusal = this.#refuse(source, this.#loggable(user), reason);
     // After the check, so that one faulty client cannot slow the others behind its address.
     const penaltyMs = this.#addressThrottle.takeTurn(address, WAIT_MS_MAX) ?? WAIT_MS_MAX;
     if (penaltyMs > 0) await this.#sleep(penaltyMs);
-    throw error;
+    throw error ?? refusal;
+  }
+
+  async #matches(user: string, password: string): Promise<boolean> {
+    if (user.length + password.length > CREDENTIAL_LENGTH_MAX) return false;
+    const { directory } = this;
+    const matches = await this.#passwords.matches(directory, user, password);
+    // A reload may have changed the password meanwhile.
+    return matches && directory !== this.directory ? this.#matches(user, password) : matches;
   }
 
   /** A name that is no user's may be a password in the wrong field. */
