@@ -55,6 +55,8 @@ export interface LoginSource {
 export interface Identity {
   /** Absent for an anonymous client. */
   readonly user?: string | undefined;
+  /** A password proved it, and not a certificate. */
+  readonly byPassword?: boolean;
 }
 
 export interface ConnectOptions {

@@ -119,3 +119,16 @@ test('guesses are slowed and logged also while too many hashes are waiting', asy
   await h.clock.advance(100);
   expect(await fourth).toBe('plain');
 });
+
+test('a user who is removed does not stay on in the group for certificates', async () => {
+  const h = await start({ certificateGroup: 'devices' });
+  const source = { peer: '192.0.2.1:1000', protocol: 'test' };
+  const identities = [
+    await h.broker.authenticate({ user: 'plain', password: 'sécret' }, source),
+    await h.broker.authenticate(undefined, { ...source, certificateName: 'device' }),
+  ];
+  const clients = identities.map((identity) => h.connect({ identity }));
+  h.broker.reconfigure({ security: { users: [], allowAnonymous: false, certificateGroup: 'devices' } });
+  expect(clients.map(({ closedBy }) => closedBy)).toEqual(['NOT_ALLOWED', undefined]);
+  expect(errorCodeOf(() => h.connect({ identity: identities[0] }))).toBe('NOT_ALLOWED');
+});

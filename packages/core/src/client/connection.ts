@@ -6,6 +6,7 @@ import type {
   ConnectOptions,
   Consumer,
   ConsumerSink,
+  Identity,
   Producer,
   SendRequest,
   SubscribeRequest,
@@ -50,6 +51,7 @@ export class ClientConnection implements Connection, Subscriber {
   readonly clientId: string | undefined;
   readonly rights: Rights;
   patternMatches = 0;
+  readonly #identity: Identity;
   readonly #host: ConnectionHost;
   readonly #runtime: Runtime;
   readonly #router: Router;
@@ -68,11 +70,12 @@ export class ClientConnection implements Connection, Subscriber {
   constructor(
     host: ConnectionHost,
     rights: Rights,
-    options: Pick<ConnectOptions, 'withholdsCredit'>,
+    options: Pick<ConnectOptions, 'identity' | 'withholdsCredit'>,
     sink: ConnectionSink,
   ) {
     this.clientId = rights.clientId;
     this.rights = rights;
+    this.#identity = options.identity;
     this.#host = host;
     this.#runtime = host.runtime;
     this.#router = host.router;
@@ -251,7 +254,8 @@ export class ClientConnection implements Connection, Subscriber {
 
   /** Ends whatever the client may no longer do. Sends and deliveries are checked one by one anyway. */
   recheckRights(): void {
-    if (!this.#isClosed && !this.rights.isAdmitted) this.end(this.rights.refuse('may no longer log in'));
+    if (!this.#isClosed && !this.#runtime.guard.directory.admits(this.#identity))
+      this.end(this.rights.refuse('may no longer log in'));
     for (const [consumer, feeds] of this.#consumers) {
       const refusal = feeds.refusal();
       if (refusal === undefined) feeds.refresh(consumer);

@@ -39,7 +39,7 @@ export class Connections implements ConnectionHost {
     const { user } = options.identity;
     let rights = new Rights(guard, user, clientId);
     // The settings may have changed since the login.
-    if (!rights.isAdmitted) throw rights.refuse('may not log in');
+    if (!guard.directory.admits(options.identity)) throw rights.refuse('may not log in');
     const instance =
       options.instanceId === undefined ? undefined : JSON.stringify([user, clientId, options.instanceId]);
     if (instance !== undefined)
@@ -91,7 +91,7 @@ export class Connections implements ConnectionHost {
   }
 
   #sendAs(rights: Rights, request: SendRequest, done: Completion, receipt: Receipt): void {
-    const connection = new ClientConnection(this, rights, {}, NO_SINK);
+    const connection = new ClientConnection(this, rights, { identity: { user: rights.user } }, NO_SINK);
     this.#unfinished.add(connection);
     connection.send(request, done, receipt);
     connection.close('released');

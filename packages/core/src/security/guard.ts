@@ -42,17 +42,19 @@ export class Guard {
     const hasPassword = credentials !== undefined && (credentials.user !== '' || credentials.password !== '');
     // A certificate that names no user may only be there to get through TLS.
     let user = this.directory.groupsOf(certificateName) && certificateName;
-    if (user === undefined && hasPassword && this.directory.hasLogins) {
+    const byPassword = user === undefined && hasPassword && this.directory.hasLogins;
+    if (byPassword) {
       await this.#checkPassword(credentials, source);
       user = credentials.user;
     }
-    if (this.directory.groupsOf(user) === undefined) {
+    const identity = { user, byPassword };
+    if (!this.directory.admits(identity)) {
       const reason =
         certificateName === undefined ? 'A login is needed' : 'The certificate names no user of this broker';
       throw this.#refuse(source, user ?? certificateName, reason);
     }
     if (this.directory.hasLogins && !source.isRepeat) this.#log.info({ user, peer, protocol }, 'logged in');
-    return { user };
+    return identity;
   }
 
   /** At a bounded rate, as a client can cause any number. */

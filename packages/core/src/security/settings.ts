@@ -1,3 +1,4 @@
+import type { Identity } from '../commands.ts';
 import type { DestinationKind } from '../routing/destination.ts';
 
 export type Right = 'read' | 'write' | 'admin';
@@ -48,6 +49,12 @@ export class Directory {
 
   find(name: string): User | undefined {
     return this.#users.get(name);
+  }
+
+  /** The group for certificates is no home for a user who gave a password and has since been removed. */
+  admits({ user, byPassword }: Identity): boolean {
+    if (byPassword && this.hasLogins) return user !== undefined && this.#users.has(user);
+    return this.groupsOf(user) !== undefined;
   }
 
   /** The groups of a user, or of an anonymous client. Nothing if they may not get in. */
