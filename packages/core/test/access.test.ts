@@ -278,3 +278,9 @@ test("a user's connections are limited, but a device can replace its own", async
   ]);
   expect(codes('ann')).toEqual([undefined, 'LIMIT_EXCEEDED', 'LIMIT_EXCEEDED']);
 });
+
+test("a duplicate key is its user's alone, so nobody can make another's message vanish", async () => {
+  const h = await start([rule('queue://q', { write: ['*'] })]);
+  for (const user of ['bob', 'ann', 'ann']) as(h, user).send('q', user, { duplicateKey: 'order 1' });
+  expect((await h.take('q', { user: 'root' })).texts).toEqual(['bob', 'ann']);
+});

@@ -97,7 +97,8 @@ export class Sender {
     const windowMs =
       duplicateKey === undefined ? 0 : this.#runtime.policies.of(destination).duplicateWindowMs;
     if (windowMs > 0) {
-      const key = JSON.stringify([destination.uri, duplicateKey]);
+      // For each user, or one could use up another's keys, whose sends would be confirmed and dropped.
+      const key = JSON.stringify([destination.uri, duplicateKey, this.#rights.user]);
       receipts.push(this.#receiptOf({ key, windowMs, isDurable }, true, request));
     }
     if (producer !== undefined && isDurable) {
