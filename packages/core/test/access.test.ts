@@ -284,3 +284,19 @@ test("a duplicate key is its user's alone, so nobody can make another's message 
   for (const user of ['bob', 'ann', 'ann']) as(h, user).send('q', user, { duplicateKey: 'order 1' });
   expect((await h.take('q', { user: 'root' })).texts).toEqual(['bob', 'ann']);
 });
+
+test('a job that repeats sends only while its sender may write', async () => {
+  const rules = [rule('queue://to.{clientId}', { write: ['ann'] })];
+  const h = await start(rules);
+  const repeating = { AMQ_SCHEDULED_DELAY: '1000', AMQ_SCHEDULED_PERIOD: '1000', AMQ_SCHEDULED_REPEAT: '-1' };
+  as(h, 'ann', 'c').send('to.c', 'tick', { properties: repeating });
+  await h.restart();
+  const counts = [];
+  const removed = { ...security([], []), rules: undefined };
+  for (const settings of [security(rules), security([]), removed, security(rules)]) {
+    h.broker.reconfigure({ security: settings });
+    await h.clock.advance(1000);
+    counts.push((await h.take('to.c', { user: 'root' })).texts.length);
+  }
+  expect([counts, h.broker.totals().dropped]).toEqual([[1, 0, 0, 1], 2]);
+});

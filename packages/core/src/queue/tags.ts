@@ -8,6 +8,8 @@ export interface Tags {
   /** The topic that a composite forwarded it to. */
   readonly topic?: string;
   readonly job?: Job;
+  /** Of the sender of a job that repeats, whose rights may depend on it. */
+  readonly clientId?: string | undefined;
   /** The rest are for sessions. Levels 0 and 1 need no tag, as they follow persistence. */
   readonly exactlyOnce?: true | undefined;
   readonly retained?: true | undefined;

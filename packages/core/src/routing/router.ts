@@ -124,7 +124,7 @@ export class Router {
     const { destination } = message.envelope;
     if (schedule !== undefined) {
       this.resolve(destination);
-      return [this.scheduler.targetFor(message, schedule)];
+      return [this.scheduler.targetFor(message, schedule, publisher?.clientId)];
     }
     if (retain === 'set') this.retained.checkRoomFor(destination);
     const reached = this.forwarding.expand(message);

@@ -46,6 +46,10 @@ export function checkSchedule(schedule: Schedule, now: number): void {
   if (first === undefined) throw invalid(`has the cron entry ${quote(cron)}, whose time never comes`);
 }
 
+export function repeats({ repeat, cron }: Schedule): boolean {
+  return repeat !== 0 || cron !== undefined;
+}
+
 export function firstDue(schedule: Schedule, now: number): Due | undefined {
   const start =
     schedule.cron === undefined ? now : new Cron(schedule.cron.trim()).nextRun(new Date(now))?.getTime();

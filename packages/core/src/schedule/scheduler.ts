@@ -15,7 +15,7 @@ import type { Target } from '../routing/routes.ts';
 import type { Runtime } from '../runtime.ts';
 import { Rights } from '../security/rights.ts';
 import { NO_KEY } from '../table/paged-table.ts';
-import { type Due, firstDue, type Job, nextDue, type Schedule } from './schedule.ts';
+import { type Due, firstDue, type Job, nextDue, repeats, type Schedule } from './schedule.ts';
 
 export const SCHEDULER_RECORD_PREFIX = 'scheduler/';
 export const SCHEDULER_TOPIC = new Destination('topic', 'ActiveMQ.Scheduler.Management');
@@ -39,7 +39,7 @@ export class Scheduler {
     this.#router = router;
   }
 
-  targetFor({ envelope }: Message, schedule: Schedule): Target {
+  targetFor({ envelope }: Message, schedule: Schedule, clientId: string | undefined): Target {
     const { clock, numbers, writer } = this.#runtime;
     if (this.#queue === undefined)
       writer.putRecord(SCHEDULER_RECORD_PREFIX + this.open(numbers.take()).backlog.id, {});
@@ -47,7 +47,7 @@ export class Scheduler {
     return {
       queue: this.#queue as Queue,
       persistent: envelope.durable,
-      tags: encodeTags({ job }),
+      tags: encodeTags({ job, clientId: repeats(job) ? clientId : undefined }),
       dueAt: at,
     };
   }
@@ -106,7 +106,10 @@ export class Scheduler {
     const { bytes } = lease.lane;
     const job = lease.tags.job as Job;
     const now = clock.now();
-    const admission = this.#router.admitCopy(this.#copyOf(original, job, now));
+    // It goes on without the right, so that a slip in the rules does not end it for good.
+    const isSkipped = repeats(job) && !this.#senderMayWrite(original, lease.tags.clientId);
+    if (isSkipped) losses.count('dropped', original.envelope.destination.uri);
+    const admission = isSkipped ? undefined : this.#router.admitCopy(this.#copyOf(original, job, now));
     if (admission instanceof BrokerError) {
       losses.count('dropped', original.envelope.destination.uri);
       return;
@@ -115,18 +118,23 @@ export class Scheduler {
     if (next === undefined) return;
     const { id: messageId, durable: persistent } = original.envelope;
     payloads.retain(messageId, persistent, persistent);
-    const tags = encodeTags({ job: next.job });
+    const tags = encodeTags({ ...lease.tags, job: next.job });
     lease.reader.queue.enqueue(
       { messageId, bytes, priority: 0, persistent, expiresAt: 0, notBefore: next.at, tags },
       persistent,
     );
   }
 
+  #senderMayWrite({ envelope }: Message, clientId: string | undefined): boolean {
+    const rights = new Rights(this.#runtime.guard, envelope.user, clientId);
+    return rights.isAdmitted && rights.allows('write', envelope.destination);
+  }
+
   /** The time to live starts anew. Repeats get ids of their own, or clients would take them for duplicates. */
   #copyOf(original: Message, job: Job, now: number): Message {
     const { id, timestamp, expiresAt } = original.envelope;
     const envelope = { ...original.envelope, id: this.#runtime.numbers.take(), deliverAt: 0 };
-    const isSingle = job.repeat === 0 && job.cron === undefined;
+    const isSingle = !repeats(job);
     if (isSingle && expiresAt === 0) return new Message(envelope, original.format, original.payload);
     const { messageId, correlationId, replyTo, type, contentType, groupSequence, body } = original.content;
     const properties = new Map<string, Value>(original.content.properties).set(
