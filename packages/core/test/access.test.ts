@@ -300,3 +300,13 @@ test('a job that repeats sends only while its sender may write', async () => {
   }
   expect([counts, h.broker.totals().dropped]).toEqual([[1, 0, 0, 1], 2]);
 });
+
+test('a retroactive wildcard is given only the history that it may read', async () => {
+  const h = await start(ANN, { policies: [policy('topic://>', { historyMessages: 5 })] });
+  for (const name of ['ann.x', 'secret.x']) {
+    as(h, 'root').send(`topic://${name}`, name);
+    as(h, 'root').send(`topic://${name}.kept`, `${name}.kept`, { retain: 'set' });
+  }
+  const { texts } = await h.take('topic://>', { user: 'ann', retroactive: true });
+  expect([texts, h.broker.totals().dropped]).toEqual([['ann.x', 'ann.x.kept'], 0]);
+});

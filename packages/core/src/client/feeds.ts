@@ -75,7 +75,7 @@ export class Feeds {
         this.#leaves.push(() => subscriptions.consumerLeft(opened));
         if (subscription === undefined && destination.isAdvisory) advisories.replayTo(opened);
         if (subscription === undefined && retroactive && !destination.isTemporary)
-          history.replayTo(opened.queue);
+          history.replayTo(opened.queue, this.#client.rights);
       } else if (destination.isPattern && !this.#isVirtualQueue(destination)) {
         this.#leaves.push(queues.watch(destination, (queue) => this.#match(consumer, queue)));
         if (this.#excess !== undefined) throw this.#excess;

@@ -2,8 +2,9 @@ import type { NewReference } from '../queue/backlog.ts';
 import { COLUMN } from '../queue/lane.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Runtime } from '../runtime.ts';
+import type { Rights } from '../security/rights.ts';
 import { NO_KEY } from '../table/paged-table.ts';
-import type { Destination } from './destination.ts';
+import { Destination } from './destination.ts';
 import { NameTree } from './name-tree.ts';
 import type { Queues } from './queues.ts';
 import type { Retained } from './retained.ts';
@@ -37,14 +38,16 @@ export class History {
   }
 
   /** Gives a new, non-durable subscription the history and the retained messages of its topics, oldest first. */
-  replayTo(subscription: Queue): void {
+  replayTo(subscription: Queue, rights: Rights): void {
     const found = new Map<number, NewReference & { readonly wasStored: boolean }>();
     const plain = { priority: 0, persistent: false, tags: '' };
     for (const message of this.#retained.search(subscription.destination)) {
-      if (message !== undefined) found.set(message.messageId, { ...message, ...plain, wasStored: true });
+      if (message === undefined || !rights.allows('read', new Destination('topic', message.topic))) continue;
+      found.set(message.messageId, { ...message, ...plain, wasStored: true });
     }
     for (const queue of this.#byTopic.search(subscription.destination.segments)) {
-      for (const lane of queue?.backlog.lanes ?? []) {
+      if (queue === undefined || !rights.allows('read', queue.destination)) continue;
+      for (const lane of queue.backlog.lanes) {
         for (
           let position = lane.seekAtLeast(0);
           position !== NO_KEY;
@@ -57,7 +60,7 @@ export class History {
             bytes,
             ...times,
             ...plain,
-            tags: queue?.backlog.tagsOf(lane) ?? '',
+            tags: queue.backlog.tagsOf(lane),
             wasStored: false,
           });
         }
