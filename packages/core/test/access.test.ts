@@ -310,3 +310,18 @@ test('a retroactive wildcard is given only the history that it may read', async 
   const { texts } = await h.take('topic://>', { user: 'ann', retroactive: true });
   expect([texts, h.broker.totals().dropped]).toEqual([['ann.x', 'ann.x.kept'], 0]);
 });
+
+test("the names that a connection gives its temporary destinations are its user's while it is open", async () => {
+  const h = await start();
+  const [ann, bob] = ['ann', 'bob'].map((user) => as(h, user).connection);
+  const create = (connection, name) => errorCodeOf(() => connection.createTemporary('temp-queue', name));
+  ann.deleteTemporary(ann.createTemporary('temp-queue', 'ID:ann:1'));
+  expect(['ID:ann:1', 'ID:ann:2', 'ID:bob:1'].map((name) => create(bob, name))).toEqual([
+    'NOT_ALLOWED',
+    'NOT_ALLOWED',
+    undefined,
+  ]);
+  expect(create(ann, 'ID:ann:2')).toBeUndefined();
+  ann.close('released');
+  expect(create(bob, 'ID:ann:3')).toBeUndefined();
+});

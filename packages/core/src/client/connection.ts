@@ -65,6 +65,8 @@ export class ClientConnection implements Connection, Subscriber {
   readonly #transactions = new Set<LocalTransaction>();
   readonly #temporaries = new Set<Temporary>();
   #session: Attachment | undefined;
+  /** For the latest name that the client gave to a temporary destination. */
+  #releaseSeries: (() => void) | undefined;
   #isClosed = false;
 
   constructor(
@@ -174,6 +176,11 @@ export class ClientConnection implements Connection, Subscriber {
 
   createTemporary(kind: 'temp-queue' | 'temp-topic', name?: string): Destination {
     this.#checkOpen();
+    if (name !== undefined) {
+      const release = this.#router.temporaries.holdSeries(name, this.rights);
+      this.#releaseSeries?.();
+      this.#releaseSeries = release;
+    }
     const temporary = this.#router.temporaries.create(kind, name);
     this.#temporaries.add(temporary);
     return temporary.destination;
@@ -233,6 +240,7 @@ export class ClientConnection implements Connection, Subscriber {
     for (const producer of this.#producers) producer.close();
     for (const temporary of this.#temporaries) this.#router.temporaries.delete(temporary);
     this.#temporaries.clear();
+    this.#releaseSeries?.();
     this.#session?.detach();
     this.#host.closed(this);
     // Sends that asked for no confirmation may still wait, and their client believes them sent.

@@ -2,7 +2,8 @@ import type { Advisories } from '../advisory/advisories.ts';
 import { BrokerError, quote } from '../errors.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Runtime } from '../runtime.ts';
-import { Destination } from './destination.ts';
+import type { Rights } from '../security/rights.ts';
+import { Destination, NAME_BYTES_MAX } from './destination.ts';
 import type { Queues } from './queues.ts';
 
 export interface Temporary {
@@ -12,6 +13,11 @@ export interface Temporary {
   readonly withdraw: () => void;
 }
 
+interface Series {
+  readonly user: string | undefined;
+  holders: number;
+}
+
 /** The temporary destinations of all connections. Anyone may send to one that exists. */
 export class Temporaries {
   readonly #runtime: Runtime;
@@ -19,6 +25,7 @@ export class Temporaries {
   readonly #advisories: Advisories;
   readonly #namePrefix: string;
   readonly #byUri = new Map<string, Temporary>();
+  readonly #seriesByStem = new Map<string, Series>();
 
   constructor(runtime: Runtime, queues: Queues, advisories: Advisories, brokerName: string) {
     this.#advisories = advisories;
@@ -44,6 +51,22 @@ export class Temporaries {
     this.#byUri.set(destination.uri, temporary);
     this.#queues.temporaryCount++;
     return temporary;
+  }
+
+  /**
+   * Keeps all names that differ from this one only behind the last colon for its user, until the result
+   * is called. Advisories show such names, so another could take the next one, or catch a late reply.
+   */
+  holdSeries(name: string, rights: Rights): () => void {
+    const stem = (name.slice(0, name.lastIndexOf(':') + 1) || name).slice(0, NAME_BYTES_MAX);
+    const series = this.#seriesByStem.get(stem) ?? { user: rights.user, holders: 0 };
+    if (series.user !== rights.user)
+      throw rights.refuse(`may not use the name ${quote(name)}, which is another's`);
+    this.#seriesByStem.set(stem, series);
+    series.holders++;
+    return () => {
+      if (--series.holders === 0) this.#seriesByStem.delete(stem);
+    };
   }
 
   get({ uri }: Destination): Temporary {
