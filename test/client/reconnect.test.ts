@@ -139,6 +139,24 @@ test('an open transaction fails whole, and the next one works', async () => {
   expect([await remaining(direct, queue), await remaining(direct, 'out')]).toEqual([[], ['again']]);
 });
 
+test('a send that the connection never survives fails in the end', async () => {
+  const { producer, relay, events } = await behindRelay('auto', ['first']);
+  events.on('resumed', relay.cutAtAnswer);
+  relay.cutAtAnswer();
+  await expect(producer.send('fatal')).rejects.toMatchObject(coded('CONNECTION_LOST', /5 times/));
+  events.off('resumed', relay.cutAtAnswer);
+});
+
+test('a client id that is still in use is tried again', async () => {
+  const { relay, cut } = await behindRelay('auto', [], { clientId: 'wanted' });
+  relay.target = (await embedded()).url();
+  const holder = await connected(relay.target, { clientId: 'wanted' });
+  const resumed = cut();
+  await expect.poll(() => relay.accepted, { timeout: 60_000 }).toBeGreaterThan(2);
+  await holder.close();
+  await resumed;
+});
+
 test('a commit whose answer is lost is in doubt', async () => {
   const { session, relay, direct } = await behindRelay('transacted', []);
   await session.send('out', 'committed');
@@ -228,7 +246,8 @@ test('at the start it fails with each reason, unless it is to keep trying', asyn
   await down.stop();
   const relay = await relayTo(up.url());
   relay.swallow = () => {};
-  const reasons = /ECONNREFUSED.*; amqp:.*200 ms/;
+  await expect(connect(down.url())).rejects.toMatchObject(coded('CONNECT_FAILED', /ECONNREFUSED/));
+  const reasons = /amqp:.*; amqp:.*200 ms/;
   await expect(connect([down.url(), relay.url], { connectTimeout: 200 })).rejects.toMatchObject(
     coded('CONNECT_FAILED', reasons),
   );

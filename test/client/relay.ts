@@ -11,6 +11,8 @@ export async function relayTo(brokerUrl: string) {
     accepted: 0,
     /** While set, it gets each of the broker's chunks in place of the client. */
     swallow: undefined as (() => void) | undefined,
+    /** Called before each of the broker's chunks. */
+    passing: undefined as (() => void) | undefined,
     cut(): void {
       relay.swallow = undefined;
       for (const socket of sockets) socket.destroy();
@@ -24,7 +26,11 @@ export async function relayTo(brokerUrl: string) {
     relay.accepted++;
     const broker = connect({ host: '127.0.0.1', port: Number(new URL(relay.target).port), noDelay: true });
     client.pipe(broker);
-    broker.on('data', (chunk) => (relay.swallow ? relay.swallow() : client.write(chunk)));
+    broker.on('data', (chunk) => {
+      relay.passing?.();
+      if (relay.swallow) relay.swallow();
+      else client.write(chunk);
+    });
     for (const [socket, other] of [
       [client, broker],
       [broker, client],
