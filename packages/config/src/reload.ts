@@ -35,6 +35,9 @@ export function planReload(running: Config, next: Config): Reload {
   if (hasLogins(running.security) && !hasLogins(security) && !security.allowAnonymous) {
     throw new StartupError('the file has no users; to let everyone in, set "allowAnonymous: true"');
   }
+  if (running.security.rules !== undefined && security.rules === undefined) {
+    throw new StartupError('the file has no "access"; to allow everything, restart, or give rules for ">"');
+  }
   const restartKeys = Object.entries(FIXED)
     .filter(([, fields]) => fields.some((field) => !isDeepStrictEqual(running[field], next[field])))
     .map(([key]) => key);

@@ -199,6 +199,12 @@ describe('a reload', () => {
     expect(config).toMatchObject({ name: 'localhost', security: { users: [{ name: 'a' }] } });
   });
 
+  test('of a file that is cut off before its rules is refused', async () => {
+    const running = `${USERS}access: [{ queue: q, read: [g] }]`;
+    await expect(plan(running, USERS)).rejects.toThrow('the file has no "access"');
+    expect((await plan(running, `${USERS}access: []`)).config.security.rules).toEqual([]);
+  });
+
   test.each([
     ['listen: [amqp://0.0.0.0]\nallowAnonymous: true', 'stays open until a restart, and would let other'],
     [JSON.stringify({ listen: ['amqps://'], tls: brokerTls() }), 'and needs a certificate'],
