@@ -181,6 +181,26 @@ test('refusals are logged with their peer, and no secret is, even at the level d
     expect(broker().output).not.toContain(secret);
 });
 
+test.each([
+  ['amqp', 'AMQP\0\x01\0\0'],
+  ['mqtt', '\x10\x0c\0\x04MQTT\x04\x02\0\0\0\0'],
+  ['stomp', 'CONNECT\n\n\0'],
+])('refused %s clients cannot flood the log', async (scheme, opening) => {
+  const own = await ownBroker({ config: { users: usersNamed('ann') }, listen: freePorts([scheme]) });
+  const knock = () => {
+    const socket = connect(own.port(scheme), '127.0.0.1');
+    socket.write(latin1(opening));
+    return buffer(socket);
+  };
+  await Promise.all(Array.from({ length: 200 }, knock));
+  await own.stop();
+  const warnings = own.output.split('\n').filter((line) => /login refused|Closed a/.test(line));
+  const seconds = new Set(warnings.map((line) => Math.floor(+new Date(JSON.parse(line).time) / 1000)));
+  expect(warnings.length).toBeGreaterThan(0);
+  // A line can be stamped just after the second in which it was counted.
+  expect(warnings.length).toBeLessThanOrEqual(20 * (seconds.size + 1));
+});
+
 test('anonymous clients get the rights of their group on every protocol', async () => {
   const access = rules('public', { write: ['guests'] });
   const config = { users: usersNamed('ann'), access, allowAnonymous: true, anonymousGroup: 'guests' };

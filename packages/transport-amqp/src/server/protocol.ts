@@ -43,7 +43,7 @@ export class AmqpHandler implements ChannelHandler {
     if (fields.condition === Condition.internalError) {
       this.#core.log.error({ peer, err: error }, 'An AMQP connection failed');
     } else if (fields.condition !== Condition.connectionForced) {
-      this.#core.log.warn({ peer, reason: fields.description }, 'Closed an AMQP connection');
+      this.#core.logRefusal({ peer, reason: fields.description }, 'Closed an AMQP connection');
     }
     if (this.#client === undefined) this.#handshake.fail(error);
     else this.#client.endpoint.close(fields);

@@ -63,11 +63,8 @@ class MqttHandler implements ChannelHandler {
     const who = { peer: this.#channel.peer, clientId: this.#clientId };
     const { reason, text } = toRefusal(error, 'disconnect');
     if (reason === Reason.unspecifiedError) log.error({ ...who, err: error }, 'An MQTT connection failed');
-    else
-      log[ORDINARY_ENDS.includes(reason) ? 'debug' : 'warn'](
-        { ...who, reason: text },
-        'Closed an MQTT connection',
-      );
+    else if (ORDINARY_ENDS.includes(reason)) log.debug({ ...who, reason: text }, 'Closed an MQTT connection');
+    else this.#core.logRefusal({ ...who, reason: text }, 'Closed an MQTT connection');
     if (this.#terms === undefined) return;
     const replies = new Replies(this.#channel.writer, this.#terms);
     if (this.#client?.isAccepted !== true) this.#refuse(replies, error);

@@ -78,7 +78,7 @@ class StompHandler implements ChannelHandler, ReplyEvents {
     if (error instanceof StompError || error instanceof BrokerError || error instanceof WireError) {
       reason = error.message;
       const isStopping = 'code' in error && ['BROKER_STOPPING', 'LISTENER_CLOSED'].includes(error.code);
-      if (!isStopping) this.#core.log.warn({ peer, reason }, 'Closed a STOMP connection');
+      if (!isStopping) this.#core.logRefusal({ peer, reason }, 'Closed a STOMP connection');
     } else {
       this.#core.log.error({ peer, err: error }, 'A STOMP connection failed');
     }
