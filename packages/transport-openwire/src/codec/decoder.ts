@@ -1,14 +1,7 @@
 import { CodecError } from './error.ts';
+import { type Field, type FieldSource, type Layout, type Layouts, layoutsOf } from './layouts.ts';
 import { readText } from './modified-utf8.ts';
-import {
-  type Encoding,
-  type Failure,
-  type Field,
-  type Layout,
-  type Layouts,
-  layoutsOf,
-  type Structure,
-} from './structures.ts';
+import type { Encoding, Failure, Structure } from './structures.ts';
 
 export const DEPTH_MAX = 8;
 /** Structures, exceptions and lines of stack traces in one frame. */
@@ -31,7 +24,7 @@ interface Slot {
 }
 
 /** Reads the frames of one direction of one connection. After a `CodecError` the stream is lost. */
-export class Decoder {
+export class Decoder implements FieldSource {
   readonly #encoding: Encoding;
   readonly #tight: boolean;
   readonly #layouts: Layouts;
@@ -116,56 +109,36 @@ export class Decoder {
   #structure(layout: Layout, depth: number): Structure {
     if (depth > DEPTH_MAX) throw new CodecError(`Structures are nested more than ${DEPTH_MAX} deep`);
     this.#countPart();
-    const structure: Record<string, unknown> = { ...layout.blank };
-    for (const field of layout.fields) {
-      const value = this.#value(field, depth);
-      // Most fields are blank, and a store by name is the dear part.
-      if (value !== null && value !== false && value !== 0) structure[field.name] = value;
-    }
-    return structure as Structure;
+    return layout.read(this, depth);
   }
 
-  #value(field: Field, depth: number): unknown {
-    switch (field.type) {
-      case 'cached':
-        return this.#encoding.cacheSlots > 0 ? this.#cached(field, depth) : this.#nested(field, depth);
-      case 'long':
-        return this.#long();
-      case 'boolean':
-        return this.#boolean();
-      case 'string':
-        return this.#string();
-      case 'int':
-        return this.#input.readInt32BE(this.#take(4));
-      case 'nested':
-        return this.#nested(field, depth);
-      case 'byte':
-        return this.#input.readInt8(this.#take(1));
-      case 'view':
-        return this.#view();
-      case 'array':
-        return this.#array(field, depth);
-      case 'bytes':
-        return this.#bytes();
-      case 'failure':
-        return this.#failure();
-      case 'magic':
-        return this.#input.toString('latin1', this.#take(MAGIC_BYTES), this.#position);
-    }
+  // From here on, what layouts call for each type of field.
+
+  byte(): number {
+    return this.#input.readInt8(this.#take(1));
   }
 
-  #nested(field: Field, depth: number): Structure | null {
-    if (!this.#boolean()) return null;
+  int(): number {
+    return this.#input.readInt32BE(this.#take(4));
+  }
+
+  magic(): string {
+    return this.#input.toString('latin1', this.#take(MAGIC_BYTES), this.#position);
+  }
+
+  nested(field: Field, depth: number): Structure | null {
+    if (!this.boolean()) return null;
     const layout = this.#layout();
     checkKind(field, layout.kind);
-    if (this.#tight && layout.hasFrameBit && this.#boolean()) {
+    if (this.#tight && layout.hasFrameBit && this.boolean()) {
       throw new CodecError('A nested message comes as a frame of its own');
     }
     return this.#structure(layout, depth + 1);
   }
 
-  #cached(field: Field, depth: number): Structure | null {
-    const isNew = this.#boolean();
+  cached(field: Field, depth: number): Structure | null {
+    if (this.#encoding.cacheSlots === 0) return this.nested(field, depth);
+    const isNew = this.boolean();
     const start = this.#take(2);
     const index = this.#input.readInt16BE(start);
     if (!isNew) {
@@ -174,7 +147,7 @@ export class Decoder {
       if (slot.value !== null) checkKind(field, slot.value.kind);
       return slot.value;
     }
-    const value = this.#nested(field, depth);
+    const value = this.nested(field, depth);
     if (index === NO_SLOT) return value;
     if (index < 0 || index >= this.#encoding.cacheSlots) {
       throw new CodecError(`The cache has ${this.#encoding.cacheSlots} slots, and no slot ${index}`);
@@ -192,27 +165,27 @@ export class Decoder {
     this.#slots[index] = slot;
   }
 
-  #array(field: Field, depth: number): Structure[] | null {
-    if (!this.#boolean()) return null;
+  array(field: Field, depth: number): Structure[] | null {
+    if (!this.boolean()) return null;
     const items: Structure[] = [];
     for (let left = this.#unsignedShort(); left > 0; left--) {
-      const item = this.#nested(field, depth);
+      const item = this.nested(field, depth);
       if (item === null) throw new CodecError(`The list ${field.name} has a null`);
       items.push(item);
     }
     return items;
   }
 
-  #failure(): Failure | null {
-    if (!this.#boolean()) return null;
-    const failure = { className: this.#string(), message: this.#string() };
+  failure(): Failure | null {
+    if (!this.boolean()) return null;
+    const failure = { className: this.string(), message: this.string() };
     if (!this.#encoding.stackTraces) return failure;
     for (;;) {
       for (let lines = this.#unsignedShort(); lines > 0; lines--) {
         this.#skipStrings(3);
         this.#take(4);
       }
-      const hasCause = this.#boolean();
+      const hasCause = this.boolean();
       if (!hasCause) return failure;
       this.#skipStrings(2);
     }
@@ -220,17 +193,17 @@ export class Decoder {
 
   #skipStrings(count: number): void {
     this.#countPart();
-    for (let left = count; left > 0; left--) if (this.#boolean()) this.#take(this.#stringBytes());
+    for (let left = count; left > 0; left--) if (this.boolean()) this.#take(this.#stringBytes());
   }
 
   #stringBytes(): number {
     // This bit promises ASCII, which reads the same either way.
-    if (this.#tight) this.#boolean();
+    if (this.#tight) this.boolean();
     return this.#unsignedShort();
   }
 
-  #string(): string | null {
-    if (!this.#boolean()) return null;
+  string(): string | null {
+    if (!this.boolean()) return null;
     const length = this.#stringBytes();
     this.#countCopy(length);
     const start = this.#take(length);
@@ -246,24 +219,24 @@ export class Decoder {
     return text;
   }
 
-  #view(): Buffer | null {
-    if (!this.#boolean()) return null;
+  view(): Buffer | null {
+    if (!this.boolean()) return null;
     const length = this.#input.readUInt32BE(this.#take(4));
     return this.#input.subarray(this.#take(length), this.#position);
   }
 
-  #bytes(): Buffer | null {
-    const view = this.#view();
+  bytes(): Buffer | null {
+    const view = this.view();
     if (view === null) return null;
     this.#countCopy(view.length);
     return Buffer.from(view);
   }
 
-  #long(): number {
+  long(): number {
     const input = this.#input;
     if (this.#tight) {
-      const isWide = this.#boolean();
-      const isLonger = this.#boolean();
+      const isWide = this.boolean();
+      const isLonger = this.boolean();
       if (!isWide) return isLonger ? this.#unsignedShort() : 0;
       if (!isLonger) return input.readUInt32BE(this.#take(4));
     }
@@ -271,7 +244,7 @@ export class Decoder {
     return input.readInt32BE(start) * 2 ** 32 + input.readUInt32BE(start + 4);
   }
 
-  #boolean(): boolean {
+  boolean(): boolean {
     if (!this.#tight) return this.#unsignedByte() !== 0;
     const bit = this.#bitPosition++;
     if (bit >= this.#bitsEnd) throw new CodecError('A command has too few flags');

@@ -1,15 +1,8 @@
 import { CodecError } from './error.ts';
+import { type FieldSink, type Layout, type Layouts, layoutsOf } from './layouts.ts';
 import { textBytes } from './modified-utf8.ts';
 import { Scratch } from './scratch.ts';
-import {
-  type Draft,
-  type Encoding,
-  type Failure,
-  type Field,
-  type Layout,
-  type Layouts,
-  layoutsOf,
-} from './structures.ts';
+import type { Draft, Encoding, Failure } from './structures.ts';
 
 export const STRING_BYTES_MAX = 0xffff;
 export const ARRAY_ITEMS_MAX = 0x7fff;
@@ -36,7 +29,7 @@ let flagCount = 0;
 const shared: { readonly offset: number; readonly bytes: Buffer }[] = [];
 
 /** Writes the frames of one direction of one connection. */
-export class Encoder {
+export class Encoder implements FieldSink {
   readonly #encoding: Encoding;
   readonly #tight: boolean;
   readonly #layouts: Layouts;
@@ -90,7 +83,7 @@ export class Encoder {
     flagCount = 0;
     if (shared.length > 0) shared.length = 0;
     const layout = this.#layouts.byKind.get(command.kind) as Layout;
-    this.#structure(layout, command);
+    layout.write(this, command);
     return layout;
   }
 
@@ -117,68 +110,47 @@ export class Encoder {
     return offset;
   }
 
-  #structure(layout: Layout, structure: Readonly<Record<string, unknown>>): void {
-    for (const field of layout.fields) this.#value(field, structure[field.name] ?? null);
+  // From here on, what layouts call for each type of field.
+
+  byte(value: number): void {
+    fields.byte(value);
   }
 
-  #value(field: Field, value: unknown): void {
-    switch (field.type) {
-      case 'cached':
-        if (this.#encoding.cacheSlots > 0) this.#cached(value as Draft | null);
-        else this.#nested(value as Draft | null);
-        break;
-      case 'long':
-        this.#long((value as number | null) ?? 0);
-        break;
-      case 'boolean':
-        this.#boolean(value === true);
-        break;
-      case 'string':
-        this.#string(value as string | null);
-        break;
-      case 'int':
-        fields.int((value as number | null) ?? 0);
-        break;
-      case 'nested':
-        this.#nested(value as Draft | null);
-        break;
-      case 'byte':
-        fields.byte((value as number | null) ?? 0);
-        break;
-      case 'view':
-      case 'bytes':
-        this.#bytes(value as Buffer | null);
-        break;
-      case 'array':
-        this.#array(value as readonly Draft[] | null);
-        break;
-      case 'failure':
-        this.#failure(value as Failure | null);
-        break;
-      case 'magic':
-        fields.bytes(Buffer.from(value as string, 'latin1'));
-    }
+  int(value: number): void {
+    fields.int(value);
   }
 
-  #nested(structure: Draft | null): void {
-    this.#boolean(structure !== null);
+  magic(text: string): void {
+    fields.bytes(Buffer.from(text, 'latin1'));
+  }
+
+  view(bytes: Buffer | null): void {
+    this.bytes(bytes);
+  }
+
+  nested(structure: Draft | null): void {
+    this.boolean(structure !== null);
     if (structure === null) return;
     const layout = this.#layouts.byKind.get(structure.kind) as Layout;
     fields.byte(layout.code);
-    if (this.#tight && layout.hasFrameBit) this.#boolean(false);
-    this.#structure(layout, structure);
+    if (this.#tight && layout.hasFrameBit) this.boolean(false);
+    layout.write(this, structure);
   }
 
-  #cached(structure: Draft | null): void {
+  cached(structure: Draft | null): void {
+    if (this.#encoding.cacheSlots === 0) {
+      this.nested(structure);
+      return;
+    }
     const known = this.#slotOf.get(structure);
-    this.#boolean(known === undefined);
+    this.boolean(known === undefined);
     if (known !== undefined) {
       fields.short(known);
       return;
     }
     // The reader fills the slot after any that are nested in it, so it is chosen after them too.
     const place = fields.extend(2);
-    this.#nested(structure);
+    this.nested(structure);
     const slot = this.#nextSlot;
     this.#nextSlot = (slot + 1) % this.#encoding.cacheSlots;
     if (slot < this.#slots.length) this.#slotOf.delete(this.#slots[slot] as Draft | null);
@@ -187,49 +159,49 @@ export class Encoder {
     fields.buffer.writeInt16BE(slot, place);
   }
 
-  #array(items: readonly Draft[] | null): void {
-    this.#boolean(items !== null);
+  array(items: readonly Draft[] | null): void {
+    this.boolean(items !== null);
     if (items === null) return;
     if (items.length > ARRAY_ITEMS_MAX) throw new CodecError(`A list can have ${ARRAY_ITEMS_MAX} items`);
     fields.short(items.length);
-    for (const item of items) this.#nested(item);
+    for (const item of items) this.nested(item);
   }
 
-  #failure(failure: Failure | null): void {
-    this.#boolean(failure !== null);
+  failure(failure: Failure | null): void {
+    this.boolean(failure !== null);
     if (failure === null) return;
-    this.#string(failure.className);
-    this.#string(failure.message);
+    this.string(failure.className);
+    this.string(failure.message);
     if (!this.#encoding.stackTraces) return;
     fields.short(0);
-    this.#failure(null);
+    this.failure(null);
   }
 
-  #string(text: string | null): void {
-    this.#boolean(text !== null);
+  string(text: string | null): void {
+    this.boolean(text !== null);
     if (text === null) return;
     const isAscii = text.length <= ASCII_BYTES_MAX && appendAscii(text);
-    if (this.#tight) this.#boolean(isAscii);
+    if (this.#tight) this.boolean(isAscii);
     if (isAscii) return;
     const bytes = textBytes(text, STRING_BYTES_MAX);
     fields.short(bytes.length);
     fields.bytes(bytes);
   }
 
-  #bytes(bytes: Buffer | null): void {
-    this.#boolean(bytes !== null);
+  bytes(bytes: Buffer | null): void {
+    this.boolean(bytes !== null);
     if (bytes === null) return;
     fields.int(bytes.length);
     if (bytes.length < SHARED_BYTES_MIN) fields.bytes(bytes);
     else shared.push({ offset: fields.length, bytes });
   }
 
-  #long(value: number): void {
+  long(value: number): void {
     if (this.#tight) {
       const isWide = value < 0 || value > 0xffff;
       const isFull = value < 0 || value > 0xffffffff;
-      this.#boolean(isWide);
-      this.#boolean(isWide ? isFull : value !== 0);
+      this.boolean(isWide);
+      this.boolean(isWide ? isFull : value !== 0);
       if (!isFull) {
         if (isWide) fields.int(value);
         else if (value !== 0) fields.short(value);
@@ -242,7 +214,7 @@ export class Encoder {
     fields.int(isLargest ? -1 : value | 0);
   }
 
-  #boolean(value: boolean): void {
+  boolean(value: boolean): void {
     if (!this.#tight) {
       fields.byte(value ? 1 : 0);
       return;
