@@ -1,10 +1,10 @@
 import { inflateSync } from 'node:zlib';
-import { type Body, DEFAULT_LIMITS, type Value, valueJson } from '@karere/core';
+import { type Body, type Value, valueJson } from '@karere/core';
 import { CodecError, type MessageKind, type WireMessage } from '../codec/index.ts';
 import { toModifiedUtf8, toStandardUtf8 } from '../codec/modified-utf8.ts';
 import { readMap, readStream, writeMap, writeStream } from '../codec/primitives.ts';
 
-const INFLATED_BYTES_MAX = DEFAULT_LIMITS.messageBytes;
+const INFLATED_BYTES_MAX = 128 * 2 ** 20;
 const LENGTH_BYTES = 4;
 const NO_BYTES = Buffer.alloc(0);
 
@@ -71,10 +71,11 @@ function decodeText(content: Buffer): Body {
 }
 
 function inflate(kind: MessageKind, content: Buffer): Buffer {
-  // Only this kind has its plain length in front.
-  const deflated = kind === 'BytesMessage' ? content.subarray(LENGTH_BYTES) : content;
+  const options = { maxOutputLength: INFLATED_BYTES_MAX };
   try {
-    return inflateSync(deflated, { maxOutputLength: INFLATED_BYTES_MAX });
+    if (kind !== 'BytesMessage') return inflateSync(content, options);
+    // Only this kind has its plain length in front. The Java client deflates its buffer's spare room too.
+    return inflateSync(content.subarray(LENGTH_BYTES), options).subarray(0, content.readUInt32BE(0));
   } catch (cause) {
     throw new CodecError('A body cannot be inflated', { cause });
   }

@@ -18,6 +18,7 @@ const WIRE_KINDS: Readonly<Record<DestinationKind, WireDestination['kind']>> = {
 // them or if a name is blank. Other protocols can make such names, so they travel escaped.
 const ESCAPED_QUESTION_MARK = '%3F';
 const BLANK = /^[^!-\uffff]+$/;
+const LIST_LENGTH_MAX = 20_000;
 
 /** Throws `INVALID_DESTINATION`. */
 export function fromWire(destination: WireDestination): Destination {
@@ -28,7 +29,14 @@ export function fromWire(destination: WireDestination): Destination {
   return Destination.list(members.map((member) => Destination.parse(member, kind)));
 }
 
-export function toWire({ kind, name, uri, isList }: Destination): WireDestination {
-  const escaped = (isList ? uri : name).replaceAll('?', ESCAPED_QUESTION_MARK);
-  return { kind: WIRE_KINDS[kind], name: BLANK.test(escaped) ? encodeURIComponent(escaped) : escaped };
+export function toWire({ kind, name, members, isList }: Destination): WireDestination {
+  if (!isList) return { kind: WIRE_KINDS[kind], name: escaped(name) };
+  const uris = members.map((member) => `${member.kind}://${escaped(member.name)}`);
+  // The codec would cut a longer string, perhaps to one that cannot be read.
+  while (uris.join().length > LIST_LENGTH_MAX) uris.pop();
+  return { kind: WIRE_KINDS[kind], name: uris.join() };
+}
+
+function escaped(name: string): string {
+  return BLANK.test(name) ? '%20' : name.replaceAll('?', ESCAPED_QUESTION_MARK);
 }

@@ -93,7 +93,7 @@ export class Acknowledger {
     if (transaction !== undefined) this.#dispatched.leaveWindow(last);
     const options = transaction && { transaction: transaction.core };
     for (const pending of range) {
-      if (pending.transaction?.isOpen()) continue;
+      if (this.#dispatched.isHeld(pending)) continue;
       this.#consumer.settle(pending.delivery, 'accepted', options);
       if (transaction === undefined) this.#dispatched.remove(pending);
       else transaction.hold(pending);
@@ -112,7 +112,7 @@ export class Acknowledger {
   #poison(range: readonly Pending[], cause: string): void {
     const options = { cause: cause.slice(0, CAUSE_LENGTH_MAX) };
     for (const pending of range) {
-      if (pending.transaction?.isOpen()) continue;
+      if (this.#dispatched.isHeld(pending)) continue;
       this.#consumer.settle(pending.delivery, 'rejected', options);
       this.#dispatched.remove(pending);
     }
@@ -123,7 +123,7 @@ export class Acknowledger {
     const { expiresAt } = pending.delivery;
     if (expiresAt === 0 || expiresAt > this.#clock.now()) {
       this.#poison([pending], "expired by the consumer's clock");
-    } else if (!pending.transaction?.isOpen()) {
+    } else if (!this.#dispatched.isHeld(pending)) {
       this.#consumer.settle(pending.delivery, 'released');
       this.#dispatched.remove(pending);
     }

@@ -24,7 +24,7 @@ export class ConsumerLink implements ConsumerSink {
   readonly #host: ConsumerHost;
   readonly #consumer: Consumer;
   readonly #destination: WireDestination;
-  readonly #dispatched = new Dispatched();
+  readonly #dispatched: Dispatched;
   readonly #acknowledger: Acknowledger;
   #prefetch = 0;
   #isPulled = false;
@@ -45,6 +45,7 @@ export class ConsumerLink implements ConsumerSink {
     this.id = id;
     this.#context = context;
     this.#host = host;
+    this.#dispatched = new Dispatched(context.connection);
     this.#destination = context.names.toWire(request.destination);
     this.#consumer = context.connection.subscribe(request, this);
     const isBrowser = request.mode === 'browse';

@@ -1,4 +1,4 @@
-import type { Delivery } from '@karere/core';
+import type { Connection, Delivery } from '@karere/core';
 import type { WireTransaction } from './transactions.ts';
 
 /** A delivery that the client has not consumed for good. */
@@ -24,6 +24,7 @@ export interface Pending {
 export class Dispatched {
   /** How many deliveries may still be in the client's buffer. */
   windowCount = 0;
+  readonly #connection: Connection;
   readonly #byId = new Map<number, Pending>();
   #oldest: Pending | undefined;
   #newest: Pending | undefined;
@@ -32,6 +33,15 @@ export class Dispatched {
   /** The newest delivery that an ack shows to have reached the application. */
   #seenOrder = 0;
   #seenId = -1;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  /** An open transaction has acknowledged it. */
+  isHeld({ transaction }: Pending): boolean {
+    return transaction?.isOpen(this.#connection) === true;
+  }
 
   add(id: number, delivery: Delivery): void {
     const older = this.#newest;
@@ -63,7 +73,7 @@ export class Dispatched {
     const first = this.#byId.get(id);
     if (first?.twin === undefined) return first;
     let free: Pending | undefined = first;
-    while (free?.transaction?.isOpen()) free = free.twin;
+    while (free !== undefined && this.isHeld(free)) free = free.twin;
     return free ?? first;
   }
 

@@ -1,4 +1,4 @@
-import { type Branch, BrokerError, type Completion, type Transaction } from '@karere/core';
+import { type Branch, BrokerError, type Completion, type Connection, type Transaction } from '@karere/core';
 import { ARRAY_ITEMS_MAX, type Structure } from '../codec/index.ts';
 import type { ClientContext } from './context.ts';
 import type { Pending } from './dispatched.ts';
@@ -23,12 +23,12 @@ const Vote = { ok: 0, readOnly: 3 } as const;
 /** A transaction of the core, with the deliveries that it has acknowledged. */
 export class WireTransaction<Kind extends Transaction = Transaction> {
   readonly core: Kind;
-  /** Neither committed nor rolled back. */
-  readonly isOpen: () => boolean;
+  /** Neither committed nor rolled back. A branch can end anywhere, so an open connection must ask. */
+  readonly isOpen: (asker: Connection) => boolean;
   #held: Pending[] = [];
   #failure: string | undefined;
 
-  constructor(core: Kind, isOpen: () => boolean) {
+  constructor(core: Kind, isOpen: (asker: Connection) => boolean) {
     this.core = core;
     this.isOpen = isOpen;
   }
@@ -187,7 +187,7 @@ export class Transactions {
     if (core === undefined) throw xaRefusal(XaCode.unknownXid, `No transaction has the XID ${xid}`);
     let branch = branches.get(core);
     if (branch === undefined) {
-      branch = new WireTransaction(core, () => connection.findBranch(xid) === core);
+      branch = new WireTransaction(core, (asker) => asker.findBranch(xid) === core);
       branches.set(core, branch);
     }
     return branch;
