@@ -82,6 +82,13 @@ export interface ConnectionSink {
   closed(error: BrokerError): void;
 }
 
+/** Stands for the properties `AMQ_SCHEDULED_PERIOD`, `AMQ_SCHEDULED_REPEAT` and `AMQ_SCHEDULED_CRON`. */
+export interface Repetition {
+  readonly periodMs?: number | undefined;
+  readonly repeat?: number | undefined;
+  readonly cron?: string | undefined;
+}
+
 export interface SendRequest extends SendHeaders {
   readonly format: Format;
   /** The core keeps it, so it must not be a view on a larger socket chunk. */
@@ -98,6 +105,7 @@ export interface SendRequest extends SendHeaders {
   readonly retain?: 'set' | 'clear' | undefined;
   /** Within the policy's window, a second send with this key to this destination only completes. */
   readonly duplicateKey?: string | undefined;
+  readonly repetition?: Repetition | undefined;
   /**
    * For a client that sends again after a failover. The number of its last durable message to each
    * destination is stored; with `mayRepeat`, a send that is not above it only completes.

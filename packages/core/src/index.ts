@@ -14,10 +14,18 @@ export { DEFAULT_PRIORITY, type Envelope, PRIORITY_MAX, type SendHeaders } from 
 export type { Format } from './message/format.ts';
 export { isUtf8Type } from './message/media-type.ts';
 export { Message, messageIdOf } from './message/message.ts';
-export { deliveredProperties, type PlainBody, plainBody, valueJson, valueText } from './message/plain.ts';
+export {
+  deliveredProperties,
+  originalDestinationOf,
+  type PlainBody,
+  plainBody,
+  valueJson,
+  valueText,
+} from './message/plain.ts';
 export { DEFAULT_POLICY, type Policy, type PolicyRule } from './policy.ts';
 export { Destination, type DestinationKind } from './routing/destination.ts';
 export { type Composite, DEFAULT_VIRTUAL_TOPICS, type VirtualTopic } from './routing/forwarding.ts';
+export { SCHEDULE_PROPERTY } from './schedule/schedule.ts';
 export { hashPassword, passwordKind } from './security/passwords.ts';
 export {
   type AccessRule,

@@ -214,3 +214,82 @@ test('advisories reach no plain wildcard, cannot be forged, and only those of te
   );
   expect(codes).toEqual([undefined, 'NOT_ALLOWED']);
 });
+
+test('advisories do not reach the queues of a virtual topic that covers every name', async () => {
+  const h = await Harness.start({
+    virtualTopics: [{ topic: Destination.parse('topic://>'), prefix: 'Sub.*.' }],
+  });
+  const client = h.connect();
+  const [spy, plain] = ['ActiveMQ.Advisory.Connection', 'x'].map((name) => client.consume(`Sub.a.${name}`));
+  h.connect().send('topic://x', 'm');
+  await h.settle();
+  expect([spy.received.length, plain.texts]).toEqual([0, ['m']]);
+});
+
+test("a virtual topic's queue with a wildcard can be deleted, and then collects no more", async () => {
+  const h = await Harness.start();
+  await h.take('Consumer.a.VirtualTopic.>');
+  const client = h.connect();
+  client.connection.deleteQueue(Destination.parse('Consumer.a.VirtualTopic.>'));
+  client.send('topic://VirtualTopic.x', 'm');
+  await h.settle();
+  expect(h.broker.totals()).toMatchObject({ queues: 0, messages: 0 });
+  expect(errorCodeOf(() => client.connection.deleteQueue(Destination.parse('a.>')))).toBe(
+    'INVALID_DESTINATION',
+  );
+});
+
+test('a message that a composite queue forwards nowhere is counted', async () => {
+  const h = await Harness.start({
+    composites: [{ ...to('in'), forwardOnly: true, forwardTo: [to('a', 'x = 1')] }],
+  });
+  h.connect().send('in', 'm');
+  await h.settle();
+  expect(h.broker.totals().dropped).toBe(1);
+});
+
+test("a send to a name with a consumer's options is refused, as no consumer could name that queue", async () => {
+  const client = (await Harness.start()).connect();
+  client.send('q?consumer.exclusive=true', 'm');
+  expect(client.refused).toEqual(['m:INVALID_DESTINATION']);
+});
+
+test('a selector sees the destinations that the consumer is shown', async () => {
+  const h = await Harness.start();
+  const selector =
+    "JMSDestination = 'queue://Consumer.a.VirtualTopic.x' AND originalDestination = 'topic://VirtualTopic.x'";
+  const consumer = h.connect().consume('Consumer.a.VirtualTopic.x', { selector });
+  h.connect().send('topic://VirtualTopic.x', 'm');
+  await h.settle();
+  expect(consumer.texts).toEqual(['m']);
+});
+
+test('only a subscription that is shared keeps track of groups, by all of a long name', async () => {
+  const h = await Harness.start();
+  const client = h.connect();
+  const subscription = { name: 's', global: true, durable: false, shared: true };
+  const consumers = [{}, { subscription }].map((options) => client.consume('topic://t', options));
+  for (const end of 'aab') client.send('topic://t', end, { group: 'g'.repeat(5000) + end });
+  await h.settle();
+  expect(consumers.map(({ received }) => received.map(({ delivery }) => delivery.isFirstOfGroup))).toEqual([
+    [false, false, false],
+    [true, false, true],
+  ]);
+});
+
+test('a closed group lets go of a message that its last one had passed', async () => {
+  const h = await Harness.start();
+  const client = h.connect();
+  const a = client.consume('q', { credit: 1, autoAck: true });
+  client.send('q', 'first', { group: 'g' });
+  await h.settle();
+  const b = client.consume('q');
+  client.send('q', 'low', { group: 'g', priority: 1 });
+  client.send('q', 'last', { group: 'g', priority: 9, properties: { sequence: -1 } });
+  await h.settle();
+  a.consumer.setCredit(1);
+  await h.settle();
+  a.consumer.close('released');
+  await h.settle();
+  expect([a.texts, b.texts]).toEqual([['first', 'last'], ['low']]);
+});

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { messageIdOf } from '../src/index.ts';
-import { Harness, policy } from './support/harness.ts';
+import { firstDue } from '../src/schedule/schedule.ts';
+import { Harness, numbered, policy } from './support/harness.ts';
 
 const scheduled = (fields) => ({
   properties: Object.fromEntries(
@@ -75,4 +76,38 @@ test.each([
   const client = (await Harness.start()).connect();
   client.send('q', 'a', scheduled(fields));
   expect(client.refused).toEqual(['a:INVALID_MESSAGE']);
+});
+
+test('a schedule that starts at the end of time is refused, or waits', async () => {
+  const h = await Harness.start();
+  const client = h.connect();
+  const deliverAt = Number.MAX_SAFE_INTEGER;
+  client.send('q', 'cron', { ...scheduled({ CRON: '* * * * *' }), deliverAt });
+  client.send('topic://t', 'late', { ...scheduled({ DELAY: 1e14 }), deliverAt });
+  client.send('q', 'slow', { repetition: { periodMs: deliverAt, repeat: 1 } });
+  await h.clock.advance(1);
+  expect([client.refused, client.confirmed]).toEqual([['cron:INVALID_MESSAGE'], ['late', 'slow']]);
+  const times = h.store.batches.flat().map(({ notBefore = 0 }) => notBefore);
+  expect(times.filter((time) => !Number.isSafeInteger(time))).toEqual([]);
+});
+
+test('jobs cannot fill the store so far that none has room to be sent', async () => {
+  const h = await Harness.start({ storeBytes: 100_000 });
+  const client = h.connect();
+  const consumer = client.consume('q', { autoAck: true });
+  const expiresAt = h.clock.time + 3_600_000;
+  const properties = { ...scheduled({ DELAY: 1000 }).properties, padding: 'x'.repeat(10_000) };
+  client.send('q', numbered(12), { properties, expiresAt });
+  await h.clock.advance(20_000);
+  expect(consumer.texts.toSorted()).toEqual(numbered(12).toSorted());
+});
+
+test.each([
+  ['0 12 13 * 5', new Date(2027, 0, 8, 12)],
+  ['0 0 * * 7', new Date(2027, 0, 3)],
+  ['0 0 29 2 *', new Date(2028, 1, 29)],
+])('the cron entry %s is read in the usual way', (cron, due) => {
+  expect(firstDue({ delayMs: 0, periodMs: 0, repeat: 0, cron }, new Date(2027, 0, 2).getTime()).at).toBe(
+    due.getTime(),
+  );
 });

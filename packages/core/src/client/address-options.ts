@@ -1,8 +1,6 @@
 import type { SubscribeRequest } from '../commands.ts';
 import { BrokerError, quote } from '../errors.ts';
-import { Destination } from '../routing/destination.ts';
-
-const START = '?consumer.';
+import { CONSUMER_OPTIONS_START, Destination } from '../routing/destination.ts';
 
 function flag(name: string, value: string): boolean {
   if (/^(true|false)$/i.test(value)) return value.toLowerCase() === 'true';
@@ -15,7 +13,7 @@ function flag(name: string, value: string): boolean {
 /** Reads ActiveMQ's options behind a name, as in `orders?consumer.exclusive=true`, for every protocol. */
 export function withAddressOptions(request: SubscribeRequest): SubscribeRequest {
   const { uri } = request.destination;
-  const start = uri.indexOf(START);
+  const start = uri.indexOf(CONSUMER_OPTIONS_START);
   if (start === -1) return request;
   let result = { ...request, destination: Destination.parse(uri.slice(0, start)) };
   for (const [name, value] of new URLSearchParams(uri.slice(start + 1))) {

@@ -315,7 +315,9 @@ export class ClientConnection implements Connection, Subscriber {
 
   #checkAdministers(destination: Destination): void {
     this.#checkOpen();
-    if (destination.kind !== 'queue' || destination.isPattern || destination.isList) {
+    // A virtual topic's queue may have a wildcard in its name.
+    const isPattern = destination.isPattern && this.#router.queues.find(destination) === undefined;
+    if (destination.kind !== 'queue' || isPattern || destination.isList) {
       throw new BrokerError('INVALID_DESTINATION', `${quote(destination.uri)} is not one queue`);
     }
     this.rights.check('admin', destination);

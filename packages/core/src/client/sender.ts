@@ -61,7 +61,7 @@ export class Sender {
       format,
       payload,
     );
-    const directives = directivesOf(message, clock);
+    const directives = directivesOf(message, request.repetition, clock);
     let { schedule } = directives;
     // A queue can hold a delayed message itself. A topic must be routed, and a time to live begun, when it is due.
     if (

@@ -1,16 +1,11 @@
 import type { Clock } from '../clock.ts';
+import type { Repetition } from '../commands.ts';
 import { BrokerError, quote } from '../errors.ts';
-import { checkSchedule, type Schedule } from '../schedule/schedule.ts';
+import { checkSchedule, SCHEDULE_PROPERTY, type Schedule } from '../schedule/schedule.ts';
 import type { Value } from './content.ts';
 import type { Message } from './message.ts';
 import { valueText } from './plain.ts';
 
-export const SCHEDULE_PROPERTY = {
-  delay: 'AMQ_SCHEDULED_DELAY',
-  period: 'AMQ_SCHEDULED_PERIOD',
-  repeat: 'AMQ_SCHEDULED_REPEAT',
-  cron: 'AMQ_SCHEDULED_CRON',
-} as const;
 const DUPLICATE_KEY_PROPERTY = '_AMQ_DUPL_ID';
 const RETAIN_PROPERTY = 'ActiveMQ.Retain';
 // Each of those names has these letters, and a search for them costs far less than decoding.
@@ -30,7 +25,7 @@ function textOf(properties: ReadonlyMap<string, Value>, name: string): string | 
 }
 
 function integerOf(properties: ReadonlyMap<string, Value>, name: string, least: number): number {
-  const text = textOf(properties, name) ?? '0';
+  const text = textOf(properties, name)?.trim() ?? '0';
   if (/^-?\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
   throw new BrokerError(
     'INVALID_MESSAGE',
@@ -39,17 +34,17 @@ function integerOf(properties: ReadonlyMap<string, Value>, name: string, least: 
 }
 
 /** Throws `INVALID_MESSAGE`. */
-export function directivesOf(message: Message, clock: Clock): Directives {
-  if (!message.payload.includes(MARKER)) return NONE;
+export function directivesOf(message: Message, repetition: Repetition | undefined, clock: Clock): Directives {
+  if (repetition === undefined && !message.payload.includes(MARKER)) return NONE;
   const { properties } = message.content;
   const schedule: Schedule = {
     delayMs: integerOf(properties, SCHEDULE_PROPERTY.delay, 0),
-    periodMs: integerOf(properties, SCHEDULE_PROPERTY.period, 0),
-    repeat: integerOf(properties, SCHEDULE_PROPERTY.repeat, -1),
-    cron: textOf(properties, SCHEDULE_PROPERTY.cron),
+    periodMs: repetition?.periodMs ?? integerOf(properties, SCHEDULE_PROPERTY.period, 0),
+    repeat: repetition?.repeat ?? integerOf(properties, SCHEDULE_PROPERTY.repeat, -1),
+    cron: repetition?.cron ?? textOf(properties, SCHEDULE_PROPERTY.cron),
   };
   const isScheduled = schedule.delayMs > 0 || schedule.repeat !== 0 || schedule.cron !== undefined;
-  if (isScheduled) checkSchedule(schedule, clock.now());
+  if (isScheduled) checkSchedule(schedule, Math.max(clock.now(), message.envelope.deliverAt));
   return {
     schedule: isScheduled ? schedule : undefined,
     duplicateKey: textOf(properties, DUPLICATE_KEY_PROPERTY),

@@ -1,6 +1,7 @@
 // How a message looks to protocols that have only text headers and one body of bytes.
 
 import type { Delivery } from '../commands.ts';
+import { SCHEDULE_PROPERTY } from '../schedule/schedule.ts';
 import type { Content, Value } from './content.ts';
 import { DEAD_LETTER_PROPERTY_NAMES, deadLetterProperties } from './dead-letter.ts';
 import type { Message } from './message.ts';
@@ -13,6 +14,9 @@ export interface PlainBody {
 }
 
 const NO_BYTES = Buffer.alloc(0);
+const FIRST_OF_GROUP_PROPERTY = 'JMSXGroupFirstForConsumer';
+/** They hold for one trip, so that a received message can be sent on whole. */
+const SPENT_PROPERTIES = [...Object.values(SCHEDULE_PROPERTY), FIRST_OF_GROUP_PROPERTY];
 
 /** Maps and streams become JSON. */
 export function plainBody({ body, contentType }: Content): PlainBody {
@@ -72,15 +76,24 @@ function floatText(value: number): string {
   return String(Number(value.toPrecision(9)));
 }
 
+/** The URI that a dead letter came from, or that a virtual topic's or composite's message was sent to. */
+export function originalDestinationOf({ envelope }: Message, delivery: Delivery): string | undefined {
+  const { uri } = envelope.destination;
+  return delivery.deadLetter?.origin ?? (uri === delivery.destination.uri ? undefined : uri);
+}
+
 /** The producer's properties, with those that the broker adds: of a dead letter, a copy, or a group's first. */
 export function deliveredProperties(message: Message, delivery: Delivery): ReadonlyMap<string, Value> {
   const { content, envelope } = message;
-  const { deadLetter, destination, isFirstOfGroup } = delivery;
-  const isCopy = destination.uri !== envelope.destination.uri;
-  if (deadLetter === undefined && !isCopy && !isFirstOfGroup) return content.properties;
-  const properties = new Map(content.properties);
-  if (isCopy) properties.set('originalDestination', envelope.destination.uri);
-  if (isFirstOfGroup) properties.set('JMSXGroupFirstForConsumer', true);
+  const { deadLetter, isFirstOfGroup } = delivery;
+  const given = content.properties;
+  const original = originalDestinationOf(message, delivery);
+  const hasSpent = given.size > 0 && SPENT_PROPERTIES.some((name) => given.has(name));
+  if (original === undefined && !isFirstOfGroup && !hasSpent) return given;
+  const properties = new Map(given);
+  for (const name of SPENT_PROPERTIES) properties.delete(name);
+  if (original !== undefined) properties.set('originalDestination', original);
+  if (isFirstOfGroup) properties.set(FIRST_OF_GROUP_PROPERTY, true);
   if (deadLetter === undefined) return properties;
   for (const name of DEAD_LETTER_PROPERTY_NAMES) properties.delete(name);
   return new Map([...properties, ...deadLetterProperties(deadLetter, envelope)]);

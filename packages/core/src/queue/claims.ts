@@ -1,6 +1,21 @@
+import { createHash } from 'node:crypto';
 import type { Reader } from './reader.ts';
 
 const GROUPS_MAX = 100_000;
+const KEY_LENGTH_MAX = 128;
+const NONE_PASSED = Number.POSITIVE_INFINITY;
+
+interface Claim {
+  readonly reader: Reader;
+  /** Where the others must look again, once the group is free. */
+  firstPassed: number;
+}
+
+/** A group is remembered long after its messages, and its name may be as large as one. */
+export function groupKey(group: string | undefined): string | undefined {
+  if (group === undefined || group.length <= KEY_LENGTH_MAX) return group;
+  return createHash('sha256').update(group).digest('base64');
+}
 
 /** Which of a queue's consumers come first: an exclusive one, those of higher priority, a group's owner. */
 export class Claims {
@@ -11,7 +26,7 @@ export class Claims {
   readonly #readers: ReadonlySet<Reader>;
   readonly #rewind: (position: number) => void;
   /** Made at the first message that has a group. Oldest first. */
-  #owners: Map<string, Reader> | undefined;
+  #owners: Map<string, Claim> | undefined;
 
   /** `rewind` makes every reader look again from a position, at what it passed over as another's. */
   constructor(readers: ReadonlySet<Reader>, rewind: (position: number) => void) {
@@ -38,25 +53,38 @@ export class Claims {
     this.freeGroupsOf(reader);
     if (reader !== this.exclusive) return;
     this.exclusive = undefined;
-    for (const next of [...this.#readers].sort((a, b) => b.recipient.priority - a.recipient.priority))
-      this.added(next);
+    let heir: Reader | undefined;
+    for (const next of this.#readers) {
+      const { priority, isBrowser } = next.recipient;
+      if (!next.isExclusive || isBrowser || (heir && heir.recipient.priority >= priority)) continue;
+      heir = next;
+      // Thousands may leave in one turn, so each must not cost a look at all the others.
+      if (priority === this.priorities[0]) break;
+    }
+    if (heir !== undefined) this.added(heir);
   }
 
   ownerOf(group: string): Reader | undefined {
     this.#owners ??= new Map();
-    return this.#owners.get(group);
+    return this.#owners.get(group)?.reader;
+  }
+
+  /** A reader has passed over the group's message at the position, as another's. */
+  passed(group: string, position: number): void {
+    const claim = this.#owners?.get(group) as Claim;
+    claim.firstPassed = Math.min(claim.firstPassed, position);
   }
 
   assign(group: string, reader: Reader): void {
     let excess = (this.#owners?.size ?? 0) >= GROUPS_MAX ? GROUPS_MAX / 2 : 0;
     if (excess > 0) this.#free(() => excess-- > 0);
-    this.#owners?.set(group, reader);
+    this.#owners?.set(group, { reader, firstPassed: NONE_PASSED });
   }
 
-  /** The message at the position was the group's last. */
-  close(group: string, position: number): void {
+  close(group: string): void {
+    const firstPassed = this.#owners?.get(group)?.firstPassed ?? NONE_PASSED;
     this.#owners?.delete(group);
-    this.#rewind(position);
+    if (firstPassed !== NONE_PASSED) this.#rewind(firstPassed);
   }
 
   freeGroupsOf(reader: Reader): void {
@@ -64,9 +92,12 @@ export class Claims {
   }
 
   #free(isFreed: (owner: Reader) => boolean): void {
-    if (this.#owners === undefined) return;
-    const before = this.#owners.size;
-    for (const [group, owner] of this.#owners) if (isFreed(owner)) this.#owners.delete(group);
-    if (this.#owners.size < before) this.#rewind(0);
+    let firstPassed = NONE_PASSED;
+    for (const [group, claim] of this.#owners ?? []) {
+      if (!isFreed(claim.reader)) continue;
+      this.#owners?.delete(group);
+      firstPassed = Math.min(firstPassed, claim.firstPassed);
+    }
+    if (firstPassed !== NONE_PASSED) this.#rewind(firstPassed);
   }
 }

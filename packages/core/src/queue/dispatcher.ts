@@ -1,7 +1,7 @@
 import { Alarm } from '../alarm.ts';
 import { DeferredTask } from '../deferred-task.ts';
 import type { Runtime } from '../runtime.ts';
-import { Claims } from './claims.ts';
+import { Claims, groupKey } from './claims.ts';
 import { Cursor } from './cursor.ts';
 import { COLUMN, type Lane, STATE } from './lane.ts';
 import { Lease } from './lease.ts';
@@ -196,9 +196,11 @@ export class Dispatcher {
       queue.drop(lane, cursor.position);
       return undefined;
     }
-    const group = recipient.isBrowser || queue.isSession ? undefined : message.envelope.group;
+    const group = recipient.isBrowser || !queue.assignsGroups ? undefined : groupKey(message.envelope.group);
     const owner = group === undefined ? reader : this.claims.ownerOf(group);
-    if ((owner !== undefined && owner !== reader) || recipient.selector?.matches(message, lease) === false) {
+    const isOthers = owner !== undefined && owner !== reader;
+    if (isOthers) this.claims.passed(group as string, cursor.position);
+    if (isOthers || recipient.selector?.matches(message, lease) === false) {
       cursor.advance(lane);
       return undefined;
     }
@@ -206,8 +208,7 @@ export class Dispatcher {
     cursor.advance(lane);
     if (group !== undefined) {
       lease.isFirstOfGroup = owner === undefined;
-      if (CLOSING_SEQUENCES.includes(message.content.groupSequence ?? 0))
-        this.claims.close(group, lease.position);
+      if (CLOSING_SEQUENCES.includes(message.content.groupSequence ?? 0)) this.claims.close(group);
       else if (owner === undefined) this.claims.assign(group, reader);
     }
     recipient.take(lease, message);

@@ -36,6 +36,7 @@ export interface QueueOptions {
   readonly destination: Destination;
   readonly durable: boolean;
   readonly subscriptionName?: string | undefined;
+  readonly isSharedSubscription?: boolean | undefined;
   readonly session?: SessionHooks | undefined;
   /** It keeps a topic's last messages, and has no consumer, so what leaves it is no loss. */
   readonly isHistory?: boolean;
@@ -55,6 +56,8 @@ export class Queue implements Recoverable, Swept {
   /** Its name in logs. */
   readonly label: string;
   readonly isSession: boolean;
+  /** It can have several consumers, and keeps each group of messages with one. */
+  readonly assignsGroups: boolean;
   readonly backlog: Backlog;
   readonly dispatcher: Dispatcher;
   readonly vacancy: Vacancy;
@@ -85,6 +88,7 @@ export class Queue implements Recoverable, Swept {
     this.destination = options.destination;
     this.label = options.session?.label ?? options.destination.uri;
     this.isSession = options.session !== undefined;
+    this.assignsGroups = options.isSharedSubscription ?? !(this.isSession || options.destination.isTopic);
     this.#dropsOldest = options.destination.isTopic && !options.durable;
     this.backlog = new Backlog(runtime, options.id, options.durable);
     this.dispatcher = new Dispatcher(runtime, this);

@@ -6,6 +6,7 @@ export type DestinationKind = (typeof DESTINATION_KINDS)[number];
 export const ANY_SEGMENT = '*';
 export const ANY_REST = '>';
 export const ADVISORY_PREFIX = 'ActiveMQ.Advisory.';
+export const CONSUMER_OPTIONS_START = '?consumer.';
 export const NAME_BYTES_MAX = 1024;
 
 const MEMBERS_MAX = 100;

@@ -117,6 +117,8 @@ export class Forwarding {
     const found = this.#subscriptionOf(queue.destination);
     if (found === undefined) return undefined;
     const destination = new Destination('topic', found.topic.join('.'));
+    // The right to read a queue must not open the advisories.
+    if (destination.isAdvisory) return undefined;
     return {
       destination,
       queue,

@@ -2,7 +2,7 @@ import type { Advisories } from '../advisory/advisories.ts';
 import { BrokerError, quote } from '../errors.ts';
 import { Queue, type QueueOptions } from '../queue/queue.ts';
 import type { Runtime } from '../runtime.ts';
-import { Destination } from './destination.ts';
+import { CONSUMER_OPTIONS_START, Destination } from './destination.ts';
 import { patternCovers } from './patterns.ts';
 import { WildcardTrie } from './wildcard-trie.ts';
 
@@ -51,6 +51,13 @@ export class Queues {
   open(destination: Destination): Queue {
     const queue = this.#byName.get(destination.name);
     if (queue !== undefined) return queue;
+    // No consumer could name such a queue.
+    if (destination.name.includes(CONSUMER_OPTIONS_START)) {
+      throw new BrokerError(
+        'INVALID_DESTINATION',
+        `${quote(destination.uri)} has options that only a consumer can use`,
+      );
+    }
     this.checkRoomFor(destination);
     this.#runtime.writer.checkRoomForRecord('queue', destination.name);
     return this.#create(destination);

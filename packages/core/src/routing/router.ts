@@ -129,6 +129,7 @@ export class Router {
     if (retain === 'set') this.retained.checkRoomFor(destination);
     const reached = this.forwarding.expand(message);
     if (reached === undefined) return this.#targetsAt(destination, send, publisher);
+    if (reached.length === 0 && !destination.isTopic) this.#runtime.losses.count('dropped', destination.uri);
     const targets = reached.flatMap((each) => this.#targetsAt(each, send, publisher));
     return [...new Map(targets.map((target) => [target.queue, target])).values()];
   }
@@ -157,8 +158,10 @@ export class Router {
     const awaitsSync = isStored || receipts.some((receipt) => receipt.isDurable);
     if (isStored || volatileCount > 0) {
       const reference = this.#referenceTo(message);
-      const storeBytes = reference.bytes + (storedCount + 1) * OPERATION_BYTES;
-      if (!(isStored ? writer.hasRoom(storeBytes) : payloads.hasRoom(reference.bytes))) {
+      const bytes = reference.bytes + (send.schedule ? this.scheduler.spareBytesFor(reference.bytes) : 0);
+      if (
+        !(isStored ? writer.hasRoom(bytes + (storedCount + 1) * OPERATION_BYTES) : payloads.hasRoom(bytes))
+      ) {
         if (!writer.isBehind) this.#shedder.shedSoon();
         return storeVacancy;
       }

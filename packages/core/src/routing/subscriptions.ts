@@ -197,7 +197,13 @@ export class Subscriptions {
   ): Subscription {
     const { destination, subscription: named } = definition;
     const durable = named?.durable === true;
-    const queue = this.#queues.build({ id, destination, durable, subscriptionName: named?.name });
+    const queue = this.#queues.build({
+      id,
+      destination,
+      durable,
+      subscriptionName: named?.name,
+      isSharedSubscription: named?.shared,
+    });
     const clientId = durable && !named.global ? creator.clientId : undefined;
     const ownRights = clientId === undefined ? creator.rights : this.#runtime.clientIds.hold(clientId);
     // Each consumer of a shared one may read all that it matches.

@@ -1,8 +1,17 @@
 import { Cron } from 'croner';
 import { BrokerError, quote } from '../errors.ts';
 
+export const SCHEDULE_PROPERTY = {
+  delay: 'AMQ_SCHEDULED_DELAY',
+  period: 'AMQ_SCHEDULED_PERIOD',
+  repeat: 'AMQ_SCHEDULED_REPEAT',
+  cron: 'AMQ_SCHEDULED_CRON',
+} as const;
+
 const REPEAT_MAX = 1_000_000;
 const ENDLESS_PERIOD_MS_MIN = 100;
+// The rarest entry, the fifth of a weekday in February, comes within this many.
+const CRON_YEARS = 40;
 const CRON_FIELDS = /^\s*(?:[\w*,/?#-]{1,180}(?:\s+|$)){5}$/;
 
 /** A series of deliveries: one after the delay, and `repeat` more, a period apart. Cron starts each series. */
@@ -29,8 +38,15 @@ function invalid(reason: string): BrokerError {
   return new BrokerError('INVALID_MESSAGE', `The message's schedule ${reason}`);
 }
 
+/** The index holds only integers that a double keeps exactly. */
+function after(time: number, durationMs: number): number {
+  return Math.min(time + durationMs, Number.MAX_SAFE_INTEGER);
+}
+
 export function checkSchedule(schedule: Schedule, now: number): void {
   const { cron, periodMs, repeat } = schedule;
+  if (!Number.isSafeInteger(periodMs) || periodMs < 0) throw invalid(`has the bad period ${periodMs}`);
+  if (!Number.isInteger(repeat) || repeat < -1) throw invalid(`has the bad count of repeats ${repeat}`);
   if (repeat > REPEAT_MAX) throw invalid(`repeats more than ${REPEAT_MAX} times`);
   if (repeat === -1 && periodMs < ENDLESS_PERIOD_MS_MIN) {
     throw invalid(`repeats for ever, so its period must be at least ${ENDLESS_PERIOD_MS_MIN} ms`);
@@ -50,16 +66,22 @@ export function repeats({ repeat, cron }: Schedule): boolean {
   return repeat !== 0 || cron !== undefined;
 }
 
+/** Without a last year, the search for a time that never comes takes tens of milliseconds. */
+function nextCronTime(cron: string, from: Date): number | undefined {
+  const year = from.getFullYear();
+  return new Cron(`0 ${cron.trim()} ${year}-${year + CRON_YEARS}`).nextRun(from)?.getTime();
+}
+
 export function firstDue(schedule: Schedule, now: number): Due | undefined {
-  const start =
-    schedule.cron === undefined ? now : new Cron(schedule.cron.trim()).nextRun(new Date(now))?.getTime();
+  const start = schedule.cron === undefined ? now : nextCronTime(schedule.cron, new Date(now));
   return start === undefined
     ? undefined
-    : { job: { ...schedule, left: schedule.repeat }, at: start + schedule.delayMs };
+    : { job: { ...schedule, left: schedule.repeat }, at: after(start, schedule.delayMs) };
 }
 
 /** Counted from now, so that what was missed while the broker was down does not come in a burst. */
 export function nextDue(job: Job, now: number): Due | undefined {
-  if (job.left !== 0) return { job: { ...job, left: Math.max(job.left - 1, -1) }, at: now + job.periodMs };
+  if (job.left !== 0)
+    return { job: { ...job, left: Math.max(job.left - 1, -1) }, at: after(now, job.periodMs) };
   return job.cron === undefined ? undefined : firstDue(job, now);
 }

@@ -3,7 +3,6 @@ import { BrokerError, quote } from '../errors.ts';
 import { Vacancy } from '../flow/vacancy.ts';
 import type { Value } from '../message/content.ts';
 import { coreFormat } from '../message/core-format.ts';
-import { SCHEDULE_PROPERTY } from '../message/directives.ts';
 import { Message } from '../message/message.ts';
 import { valueText } from '../message/plain.ts';
 import type { Lease } from '../queue/lease.ts';
@@ -15,7 +14,7 @@ import type { Target } from '../routing/routes.ts';
 import type { Runtime } from '../runtime.ts';
 import { Rights } from '../security/rights.ts';
 import { NO_KEY } from '../table/paged-table.ts';
-import { type Due, firstDue, type Job, nextDue, repeats, type Schedule } from './schedule.ts';
+import { type Due, firstDue, type Job, nextDue, repeats, SCHEDULE_PROPERTY, type Schedule } from './schedule.ts';
 
 export const SCHEDULER_RECORD_PREFIX = 'scheduler/';
 export const SCHEDULER_TOPIC = new Destination('topic', 'ActiveMQ.Scheduler.Management');
@@ -50,6 +49,11 @@ export class Scheduler {
       tags: encodeTags({ job, clientId: repeats(job) ? clientId : undefined }),
       dueAt: at,
     };
+  }
+
+  /** The room that a new job must leave. A copy needs its own, so a store full of jobs could never empty. */
+  spareBytesFor(jobBytes: number): number {
+    return jobBytes + Math.min(this.#queue?.backlog.bytes ?? 0, this.#runtime.limits.messageBytes);
   }
 
   open(id: number): Queue {

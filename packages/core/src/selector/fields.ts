@@ -1,6 +1,7 @@
 import type { Value } from '../message/content.ts';
-import { DEAD_LETTER_PROPERTY_NAMES, deadLetterProperties } from '../message/dead-letter.ts';
+import { DEAD_LETTER_PROPERTY_NAMES } from '../message/dead-letter.ts';
 import { messageIdOf } from '../message/message.ts';
+import { deliveredProperties } from '../message/plain.ts';
 import type { Evaluate } from './evaluation.ts';
 
 const int = (value: number | undefined): Value => (value === undefined ? null : { type: 'int', value });
@@ -13,7 +14,7 @@ const HEADER_FIELDS = new Map<string, Evaluate>([
   ['JMSTimestamp', ({ message }) => long(message.envelope.timestamp)],
   ['JMSExpiration', ({ message, delivery }) => long((delivery ?? message.envelope).expiresAt)],
   ['JMSDeliveryTime', ({ message }) => long(message.envelope.deliverAt || message.envelope.timestamp)],
-  ['JMSDestination', ({ message }) => message.envelope.destination.uri],
+  ['JMSDestination', ({ message, delivery }) => (delivery?.destination ?? message.envelope.destination).uri],
   ['JMSRedelivered', ({ delivery }) => (delivery?.redeliveries ?? 0) > 0],
   ['JMSXDeliveryCount', ({ delivery }) => int((delivery?.redeliveries ?? 0) + 1)],
   ['JMSXGroupID', ({ message }) => message.envelope.group ?? null],
@@ -36,9 +37,9 @@ export function field(name: string): Evaluate {
   }
   if (!DEAD_LETTER_PROPERTY_NAMES.has(name)) return property;
   return (evaluation) => {
-    const deadLetter = evaluation.delivery?.deadLetter;
-    if (deadLetter === undefined) return property(evaluation);
-    return deadLetterProperties(deadLetter, evaluation.message.envelope).get(name) ?? null;
+    const { message, delivery } = evaluation;
+    if (delivery === undefined) return property(evaluation);
+    return operand(deliveredProperties(message, delivery).get(name) ?? null);
   };
 }
 
