@@ -10,7 +10,7 @@ import { UNSHOWN_KEY } from './values.ts';
 import { type Environment, formatPath, type KeyPath, YamlSource } from './yaml-source.ts';
 
 /** Keys that may be left empty, as they are when all the lines under them are comments. */
-const SECTIONS = new Set(['web', 'log', 'journal', 'limits', 'policies']);
+const SECTIONS = new Set(['web', 'log', 'journal', 'limits', 'policies', 'composites']);
 
 /** Each flag replaces the key of its name. */
 export interface Flags {

@@ -13,6 +13,8 @@ const FIXED: Readonly<Record<string, readonly (keyof Config)[]>> = {
   log: ['logLevel'],
   journal: ['journalSegmentBytes'],
   limits: ['limits', 'storeBytesMax'],
+  virtualTopics: ['virtualTopics'],
+  composites: ['composites'],
 };
 
 export interface Reload {

@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
-import type { Limits, PolicyRule, SecuritySettings } from '@karere/core';
+import type { Composite, Limits, PolicyRule, SecuritySettings, VirtualTopic } from '@karere/core';
 import * as z from 'zod';
 import { suggest } from './errors.ts';
 import { limitsSchema } from './limits.ts';
 import { policySchema } from './policies.ts';
 import { formatSize } from './quantities.ts';
+import { compositesSchema, virtualTopicsSchema } from './routing.ts';
 import { accessSchema, group, usersSchema } from './security.ts';
 import { type TlsSettings, tlsProfilesSchema, tlsSchema } from './tls.ts';
 import {
@@ -36,6 +37,8 @@ export interface Config {
   readonly logLevel: (typeof LOG_LEVELS)[number];
   readonly limits: Limits;
   readonly policies: readonly PolicyRule[];
+  readonly virtualTopics: readonly VirtualTopic[];
+  readonly composites: readonly Composite[];
   readonly security: SecuritySettings;
   /** By `ListenAddress.tls`. */
   readonly tls: ReadonlyMap<string, TlsSettings>;
@@ -122,6 +125,8 @@ export function configSchema({ protocols, stores }: Features): z.ZodType<Config>
     }).prefault({}),
     limits: limitsSchema.prefault({}),
     policies: list(policySchema).prefault([]),
+    virtualTopics: virtualTopicsSchema,
+    composites: compositesSchema,
   };
   return section(keys, ABSENT_FEATURES).transform((file, context): Config => {
     const { users, access: rules, allowAnonymous, anonymousGroup, certificateGroup } = file;
@@ -143,6 +148,8 @@ export function configSchema({ protocols, stores }: Features): z.ZodType<Config>
       logLevel: file.log.level,
       limits: file.limits.core,
       policies: file.policies,
+      virtualTopics: file.virtualTopics,
+      composites: file.composites,
       security: { users, rules, allowAnonymous, anonymousGroup, certificateGroup },
       tls,
     };

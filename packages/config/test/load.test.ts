@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the configuration has variables of this form.
 import { join, resolve } from 'node:path';
-import { DEFAULT_LIMITS, Destination } from '@karere/core';
+import { DEFAULT_LIMITS, DEFAULT_VIRTUAL_TOPICS, Destination } from '@karere/core';
 import { describe, expect, test } from 'vitest';
 import { folder, load, refusal } from './support.ts';
 
@@ -32,6 +32,8 @@ describe('values', () => {
         logLevel: 'info',
         limits: DEFAULT_LIMITS,
         policies: [],
+        virtualTopics: DEFAULT_VIRTUAL_TOPICS,
+        composites: [],
         security: { users: [], allowAnonymous: false },
         tls: new Map(),
       });

@@ -50,7 +50,7 @@ export async function startServer({ onFailure, ...options }: ServerOptions): Pro
   );
   signal.throwIfAborted();
   const store = await storeKind.open(options);
-  const { name, limits, policies, security } = config;
+  const { name, limits, policies, security, virtualTopics, composites } = config;
   const broker = await Broker.open({
     store,
     formats: FORMATS,
@@ -58,6 +58,8 @@ export async function startServer({ onFailure, ...options }: ServerOptions): Pro
     limits,
     policies,
     security,
+    virtualTopics,
+    composites,
     log,
     onFailure,
   }).catch(async (error: unknown) => {

@@ -25,11 +25,14 @@ function rows({ properties }, prefix = ''): string[] {
 }
 
 test('the manual lists every key as the schema describes it', async () => {
-  const { limits, policies, users, access, tls, ...properties } = schema.properties;
+  const { limits, policies, users, access, tls, virtualTopics, composites, ...properties } =
+    schema.properties;
   const tables = {
     keys: rows({ properties }),
     limits: rows(limits),
     policies: rows(policies.items),
+    virtualTopics: rows(virtualTopics.items),
+    composites: rows(composites.items),
     users: rows(users.items),
     access: rows(access.items),
     tls: rows(tls),
