@@ -264,9 +264,9 @@ export class Receiver extends Link {
   }
 
   /** All that the broker can deliver now, unsettled. This is how a test sees that nothing more is there. */
-  async drain(): Promise<Received[]> {
+  async drain(credit: number = DRAIN_CREDIT): Promise<Received[]> {
     this.link.drain = true;
-    this.grant(DRAIN_CREDIT);
+    this.grant(credit);
     await this.until(() => this.link.credit === 0);
     this.link.drain = false;
     return this.arrived.splice(0);

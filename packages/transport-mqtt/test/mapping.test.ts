@@ -69,7 +69,26 @@ test("another protocol's properties become text that a client can read", () => {
   ]);
   const payload = coreFormat.fromContent({ properties, body: { kind: 'none' } });
   const message = new Message({ destination: new Destination('topic', 't') }, coreFormat, payload);
-  expect(sharedParts(message).properties).toEqual(hex('26 00016e 000137  26 00017a 0003efbfbd'));
+  expect(sharedParts(message, message.envelope).properties).toEqual(
+    hex('26 00016e 000137  26 00017a 0003efbfbd'),
+  );
+});
+
+test('a repeated user property stays repeated when the broker removes another', () => {
+  const repeatedProperties = [
+    ['a', '1'],
+    ['AMQ_SCHEDULED_DELAY', '5'],
+    ['a', '2'],
+  ];
+  const content = { properties: new Map(repeatedProperties), repeatedProperties, body: { kind: 'none' } };
+  const message = new Message(
+    { destination: new Destination('topic', 't') },
+    coreFormat,
+    coreFormat.fromContent(content),
+  );
+  expect(sharedParts(message, message.envelope).properties).toEqual(
+    hex('26 000161 000131  26 000161 000132'),
+  );
 });
 
 test.each([0, 127, 128, 16_383, 16_384, 2_097_151, 2_097_152, 268_435_455])(

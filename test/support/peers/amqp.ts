@@ -42,7 +42,10 @@ export const connectAmqp: Connect = async (door, clientId) => {
   const senders = new Map<string, Promise<Sender>>();
   return {
     address: (kind, name) => `${kind}://${name}`,
-    async send(address, { body, persistent, ttlMs, contentType, correlationId, replyTo, properties }) {
+    async send(
+      address,
+      { body, persistent, ttlMs, contentType, correlationId, replyTo, properties, ...grouping },
+    ) {
       const sender = senders.get(address) ?? client.sender(address);
       senders.set(address, sender);
       await (await sender).send({
@@ -52,6 +55,8 @@ export const connectAmqp: Connect = async (door, clientId) => {
         content_type: contentType,
         correlation_id: correlationId,
         reply_to: replyTo,
+        group_id: grouping.group,
+        group_sequence: grouping.groupSequence && grouping.groupSequence >>> 0,
         application_properties: properties,
       });
     },

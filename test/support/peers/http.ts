@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Agent, fetch, type RequestInit, type Response } from 'undici';
-import { basic, type Connect, given, type Inbox, type Incoming, urlOf } from './peer.ts';
+import { basic, type Connect, given, groupProperties, type Inbox, type Incoming, urlOf } from './peer.ts';
 
 const TEXT = /^(text\/|application\/json)/;
 const LEASE_MS = 600_000;
@@ -30,6 +30,7 @@ export const connectHttp: Connect = async (door, clientId = randomUUID()) => {
     leases.add(lease);
     return {
       body: TEXT.test(contentType) ? bytes.toString() : bytes,
+      destination: headers.destination,
       persistent: headers.jmsdeliverymode === 'persistent',
       expiresAt: Number(headers.jmsexpiration) || undefined,
       redelivered: headers.jmsredelivered === 'true',
@@ -80,9 +81,13 @@ export const connectHttp: Connect = async (door, clientId = randomUUID()) => {
 
   return {
     address: (kind, name) => `${kind}://${name}`,
-    async send(destination, { body, persistent, ttlMs, contentType, correlationId, replyTo, properties }) {
+    async send(
+      destination,
+      { body, persistent, ttlMs, contentType, correlationId, replyTo, properties, ...grouping },
+    ) {
       const parameters = {
         ...properties,
+        ...groupProperties(grouping),
         destination,
         JMSDeliveryMode: persistent ? 'persistent' : 'non-persistent',
         JMSTimeToLive: ttlMs,

@@ -2,12 +2,21 @@ import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import mqtt, { type IPublishPacket } from 'mqtt';
 import { Refusal } from '../amqp-links.ts';
-import { type Connect, given, type Incoming, PushedInbox, urlOf, webSocketUrl } from './peer.ts';
+import {
+  type Connect,
+  given,
+  groupProperties,
+  type Incoming,
+  PushedInbox,
+  urlOf,
+  webSocketUrl,
+} from './peer.ts';
 
-function incoming({ payload, qos, dup, properties = {} }: IPublishPacket): Incoming {
+function incoming({ topic, payload, qos, dup, properties = {} }: IPublishPacket): Incoming {
   const { messageExpiryInterval: seconds, correlationData: data } = properties;
   return {
     body: properties.payloadFormatIndicator ? payload.toString() : payload,
+    destination: topic,
     persistent: qos > 0,
     expiresAt: seconds === undefined ? undefined : Date.now() + seconds * 1000,
     redelivered: dup,
@@ -53,14 +62,17 @@ export const connectMqtt =
       address: (kind, name) =>
         (kind === 'queue' ? '$queue/' : '') +
         name.replaceAll('.', '/').replaceAll('*', '+').replaceAll('>', '#'),
-      async send(topic, { body, persistent, ttlMs, contentType, correlationId, replyTo, properties }) {
+      async send(
+        topic,
+        { body, persistent, ttlMs, contentType, correlationId, replyTo, properties, ...grouping },
+      ) {
         const fields = given({
           payloadFormatIndicator: typeof body === 'string' || undefined,
           messageExpiryInterval: ttlMs && ttlMs / 1000,
           contentType,
           correlationData: correlationId && Buffer.from(correlationId),
           responseTopic: replyTo,
-          userProperties: properties,
+          userProperties: grouping.group ? { ...properties, ...groupProperties(grouping) } : properties,
         });
         await unlessEnded(client.publishAsync(topic, body, { qos: persistent ? 1 : 0, properties: fields }));
       },

@@ -28,11 +28,15 @@ export interface Outgoing {
   /** In the spelling of the peer that sends it. */
   readonly replyTo?: string;
   readonly properties?: Record<string, string>;
+  readonly group?: string;
+  readonly groupSequence?: number;
 }
 
 export interface Incoming {
   /** A string if the protocol says that it is text. */
   readonly body: string | Buffer;
+  /** In the spelling of the peer that received it, where the protocol says. */
+  readonly destination?: string | undefined;
   readonly persistent: boolean;
   readonly expiresAt: number | undefined;
   readonly redelivered: boolean;
@@ -53,6 +57,8 @@ export interface SubscribeOptions {
   readonly selector?: string;
   /** Granted at once, where the protocol has credit. Otherwise each `next` asks for one message. */
   readonly credit?: number;
+  /** Further headers of STOMP's SUBSCRIBE. */
+  readonly headers?: Record<string, string>;
 }
 
 export interface Peer {
@@ -98,3 +104,10 @@ export function basic({ user, password }: Login): string {
 /** Without the fields that are undefined. */
 export const given = (fields: object): object =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+
+/** A message's group, as the properties that the protocols of text use. */
+export const groupProperties = ({
+  group,
+  groupSequence,
+}: Pick<Outgoing, 'group' | 'groupSequence'>): object =>
+  given({ JMSXGroupID: group, JMSXGroupSeq: groupSequence?.toString() });

@@ -4,7 +4,15 @@ import { connect as connectTls } from 'node:tls';
 import { Client, type IMessage, type IStompSocket } from '@stomp/stompjs';
 import { WebSocket } from 'ws';
 import { Endpoint, Refusal } from '../amqp-links.ts';
-import { type Connect, type Door, type Incoming, PushedInbox, webSocketUrl } from './peer.ts';
+import {
+  type Connect,
+  type Door,
+  groupProperties,
+  type Incoming,
+  PushedInbox,
+  type SubscribeOptions,
+  webSocketUrl,
+} from './peer.ts';
 
 /** The library speaks only to a WebSocket, so TCP is dressed as one. */
 function tcpSocket({ port, tls }: Door): IStompSocket {
@@ -36,6 +44,7 @@ function incoming(message: IMessage): Incoming {
   const bytes = Buffer.from(message.binaryBody);
   return {
     body: isText ? bytes.toString() : bytes,
+    destination: headers.destination,
     persistent: headers.persistent === 'true',
     expiresAt: Number(headers.expires) || undefined,
     redelivered: headers.redelivered === 'true',
@@ -87,10 +96,14 @@ export const connectStomp: Connect = async (door, clientId) => {
     await state.until(() => isReceipted);
   }
 
-  async function subscribe(address: string, { durable = false, selector = '' } = {}): Promise<PushedInbox> {
+  async function subscribe(
+    address: string,
+    { durable, selector, headers: further }: SubscribeOptions = {},
+  ): Promise<PushedInbox> {
     const inbox = new PushedInbox();
     inboxes.push(inbox);
     const headers = headersOf({
+      ...further,
       ack: 'client-individual',
       selector,
       'activemq.subscriptionName': durable && 'kept',
@@ -103,9 +116,13 @@ export const connectStomp: Connect = async (door, clientId) => {
 
   return {
     address: (kind, name) => `/${kind}/${name}`,
-    send(destination, { body, persistent, ttlMs, contentType, correlationId, replyTo, properties }) {
+    send(
+      destination,
+      { body, persistent, ttlMs, contentType, correlationId, replyTo, properties, ...grouping },
+    ) {
       const headers = headersOf({
         ...properties,
+        ...groupProperties(grouping),
         persistent,
         expires: ttlMs && Date.now() + ttlMs,
         'content-type': contentType,

@@ -10,6 +10,9 @@ export const Annotation = {
   replyToKind: Buffer.from('x-opt-jms-reply-to'),
   deliveryTime: Buffer.from('x-opt-delivery-time'),
   deliveryDelay: Buffer.from('x-opt-delivery-delay'),
+  deliveryPeriod: Buffer.from('x-opt-delivery-period'),
+  deliveryRepeat: Buffer.from('x-opt-delivery-repeat'),
+  deliveryCron: Buffer.from('x-opt-delivery-cron'),
 } as const;
 
 /** The values of `x-opt-jms-msg-type`. */

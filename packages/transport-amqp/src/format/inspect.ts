@@ -3,6 +3,7 @@ import {
   type Destination,
   type DestinationKind,
   PRIORITY_MAX,
+  type Repetition,
   type SendHeaders,
 } from '@karere/core';
 import { Code, isBinary, isList, isMap } from '../codec/codes.ts';
@@ -25,6 +26,7 @@ export interface InspectedMessage {
   absoluteExpiry: number;
   deliveryTime: number;
   deliveryDelayMs: number;
+  repetition: Repetition | undefined;
   group: string | undefined;
   to: string | undefined;
   /** The kind that a JMS client gave for `to`. */
@@ -41,6 +43,7 @@ export function inspectMessage(payload: Buffer): InspectedMessage {
     absoluteExpiry: 0,
     deliveryTime: 0,
     deliveryDelayMs: 0,
+    repetition: undefined,
     group: undefined,
     to: undefined,
     toKind: undefined,
@@ -156,6 +159,15 @@ function readAnnotations(reader: Reader, inspected: InspectedMessage): void {
       inspected.deliveryTime = clampTime(reader.number('The annotation x-opt-delivery-time'));
     } else if (reader.takeText(Annotation.deliveryDelay)) {
       inspected.deliveryDelayMs = clampTime(reader.number('The annotation x-opt-delivery-delay'));
+    } else if (reader.takeText(Annotation.deliveryPeriod)) {
+      const periodMs = reader.number('The annotation x-opt-delivery-period');
+      inspected.repetition = { ...inspected.repetition, periodMs };
+    } else if (reader.takeText(Annotation.deliveryRepeat)) {
+      const repeat = reader.number('The annotation x-opt-delivery-repeat');
+      inspected.repetition = { ...inspected.repetition, repeat };
+    } else if (reader.takeText(Annotation.deliveryCron)) {
+      const cron = reader.text('The annotation x-opt-delivery-cron') || undefined;
+      inspected.repetition = { ...inspected.repetition, cron };
     } else {
       reader.skip();
       reader.skip();

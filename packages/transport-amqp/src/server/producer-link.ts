@@ -1,4 +1,4 @@
-import { BrokerError, type Destination, type DestinationKind } from '@karere/core';
+import { BrokerError, type Destination, type DestinationKind, type Producer } from '@karere/core';
 import type { Incoming, Receiver, ReceiverEvents } from '../endpoint/receiver.ts';
 import { amqpFormat, type InspectedMessage, inspectMessage, sendHeaders } from '../format/index.ts';
 import { ACCEPTED, type Attach } from '../frames/performatives.ts';
@@ -12,12 +12,8 @@ import type { OpenTransaction } from './transactions.ts';
 export function attachProducer(context: LinkContext, receiver: Receiver, { source, target }: Attach): void {
   if (target === undefined) throw new BrokerError('INVALID_DESTINATION', 'A sending link needs a target');
   let destination: Destination | undefined;
-  if (target.dynamic) {
-    destination = context.connection.createTemporary(temporaryKindOf(target));
-  } else if (target.address) {
-    destination = parseAddress(target.address, kindOf(target));
-    context.connection.prepareToSend(destination);
-  }
+  if (target.dynamic) destination = context.connection.createTemporary(temporaryKindOf(target));
+  else if (target.address) destination = parseAddress(target.address, kindOf(target));
   const link = new ProducerLink(context, receiver, destination, target.dynamic === true, kindOf(target));
   receiver.events = link;
   receiver.accept({ source, target: target.dynamic ? { ...target, address: destination?.uri } : target });
@@ -31,6 +27,7 @@ class ProducerLink implements ReceiverEvents {
   /** Absent on the anonymous relay, where each message has its own. */
   readonly #destination: Destination | undefined;
   readonly #isDynamic: boolean;
+  readonly #producer: Producer | undefined;
   readonly #bareKind: DestinationKind | undefined;
   readonly #window: CreditWindow;
   #lastRelayed: (Pick<InspectedMessage, 'to' | 'toKind'> & { destination: Destination }) | undefined;
@@ -46,6 +43,7 @@ class ProducerLink implements ReceiverEvents {
     this.#receiver = receiver;
     this.#destination = destination;
     this.#isDynamic = isDynamic;
+    this.#producer = destination && !isDynamic ? context.connection.openProducer(destination) : undefined;
     this.#bareKind = bareKind;
     this.#window = new CreditWindow(receiver, context.core.limits.waitingSendBytes);
   }
@@ -74,6 +72,7 @@ class ProducerLink implements ReceiverEvents {
   }
 
   ended(): undefined {
+    this.#producer?.close();
     if (this.#isDynamic) this.#context.connection.deleteTemporary(this.#destination as Destination);
   }
 
@@ -94,6 +93,7 @@ class ProducerLink implements ReceiverEvents {
         expiresAt: headers.expiresAt,
         deliverAt: headers.deliverAt,
         group: headers.group,
+        repetition: inspected.repetition,
         format: amqpFormat,
         payload,
         transaction: open?.transaction,

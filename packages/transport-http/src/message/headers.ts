@@ -55,7 +55,7 @@ function fieldsOf(
   delivery: Delivery,
 ): Record<string, string | number | undefined> {
   return {
-    destination: envelope.destination.uri,
+    destination: delivery.destination.uri,
     id: messageIdOf(content, envelope),
     JMSDeliveryMode: envelope.durable ? 'persistent' : 'non-persistent',
     JMSPriority: envelope.priority,

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { createHash } from 'node:crypto';
 import {
   type Body,
   type Content,
@@ -16,7 +17,6 @@ export interface Draft extends Omit<Content, 'replyTo' | 'messageId'> {
   readonly priority?: number | undefined;
   readonly timeToLive?: number | undefined;
   readonly expiresAt?: number | undefined;
-  readonly delay?: number | undefined;
   readonly group?: string | undefined;
 }
 
@@ -28,17 +28,26 @@ export function typedBody(bytes: Buffer, contentType: string | undefined): Body 
   return bodyOf(bytes, contentType !== undefined && isUtf8Type(contentType));
 }
 
-export function newMessageId(): string {
-  return `ID:${crypto.randomUUID()}`;
-}
-
 export interface Posting {
   readonly messageId: string;
   readonly destination: Destination;
+  readonly duplicateKey: string | undefined;
   readonly now: number;
 }
 
-export function toSendRequest(draft: Draft, { messageId, destination, now }: Posting): SendRequest {
+/** With a key the id follows from it, so that a repeat is answered with the id that was stored. */
+export function newPosting(destination: Destination, duplicateKey: string | undefined, now: number): Posting {
+  const id =
+    duplicateKey === undefined
+      ? crypto.randomUUID()
+      : createHash('sha256').update(`${destination.uri}\0${duplicateKey}`).digest('hex').slice(0, 32);
+  return { messageId: `ID:${id}`, destination, duplicateKey, now };
+}
+
+export function toSendRequest(
+  draft: Draft,
+  { messageId, destination, duplicateKey, now }: Posting,
+): SendRequest {
   const { body, correlationId, type, contentType, groupSequence, properties } = draft;
   const replyTo = draft.replyTo === undefined ? undefined : Destination.parse(draft.replyTo);
   return {
@@ -47,7 +56,8 @@ export function toSendRequest(draft: Draft, { messageId, destination, now }: Pos
     priority: draft.priority ?? DEFAULT_PRIORITY,
     timestamp: now,
     expiresAt: draft.timeToLive ? now + draft.timeToLive : (draft.expiresAt ?? 0),
-    deliverAt: draft.delay ? now + draft.delay : 0,
+    deliverAt: 0,
+    duplicateKey,
     group: draft.group,
     format: coreFormat,
     payload: coreFormat.fromContent({

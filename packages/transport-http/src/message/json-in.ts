@@ -1,4 +1,4 @@
-import { PRIORITY_MAX, type Value } from '@karere/core';
+import { PRIORITY_MAX, SCHEDULE_PROPERTY, type Value } from '@karere/core';
 import * as z from 'zod';
 import { invalid } from '../errors.ts';
 import { BATCH_MESSAGES_MAX, PROPERTIES_MAX } from '../limits.ts';
@@ -96,6 +96,7 @@ function toDraft(item: unknown, subject: string): Draft {
   if (body !== undefined && base64 !== undefined) throw invalid(`${subject}: there is both body and base64`);
   const properties = new Map<string, Value>();
   for (const [name, value] of Object.entries(json.properties ?? {})) properties.set(name, toValue(value));
+  if (json.delay) properties.set(SCHEDULE_PROPERTY.delay, toValue(json.delay));
   if (body !== undefined) return { ...json, properties, body: { kind: 'text', bytes: Buffer.from(body) } };
   if (base64 === undefined) return { ...json, properties, body: { kind: 'none' } };
   return { ...json, properties, body: typedBody(Buffer.from(base64, 'base64'), contentType) };

@@ -36,7 +36,7 @@ export function* messageJson(message: Message, delivery: Delivery, lease?: strin
   const body = plainBody(content);
   const fields: Omit<z.input<typeof DeliveredJson>, 'properties'> = {
     id: messageIdOf(content, envelope),
-    destination: envelope.destination.uri,
+    destination: delivery.destination.uri,
     persistent: envelope.durable,
     priority: envelope.priority,
     timestamp: envelope.timestamp,

@@ -20,12 +20,16 @@ const OWN_PARAMETERS = {
   JMSType: text().optional(),
   JMSXGroupID: text().optional(),
   JMSXGroupSeq: wholeNumber(-1, 2 ** 31 - 1).optional(),
-  AMQ_SCHEDULED_DELAY: wholeNumber(0).optional().describe('Milliseconds before it can be delivered'),
 };
 
 export const PostParameters = z
   .object({
     ...OWN_PARAMETERS,
+    // Properties, which the core reads.
+    AMQ_SCHEDULED_DELAY: text().optional().describe('Milliseconds before it is delivered'),
+    AMQ_SCHEDULED_PERIOD: text().optional().describe('Milliseconds between repeats'),
+    AMQ_SCHEDULED_REPEAT: text().optional().describe('Deliveries after the first, or -1 for no end'),
+    AMQ_SCHEDULED_CRON: text().optional().describe('A cron entry of five fields'),
     action: text()
       .optional()
       .describe('`unsubscribe` sends nothing, and ends the subscriptions that `clientId` keeps'),
@@ -166,7 +170,6 @@ export function draftOf(
     priority: parameters.JMSPriority,
     timeToLive: parameters.JMSTimeToLive,
     expiresAt: parameters.JMSExpiration,
-    delay: parameters.AMQ_SCHEDULED_DELAY,
     correlationId: parameters.JMSCorrelationID,
     replyTo: parameters.JMSReplyTo,
     type: parameters.JMSType,

@@ -4,15 +4,28 @@ import * as z from 'zod';
 import { invalid } from '../errors.ts';
 import { BATCH_BYTES_MAX } from '../limits.ts';
 import { DESTINATION_PARAMETERS, destinationOf, NamedPath } from '../message/destination.ts';
-import { newMessageId, toSendRequest } from '../message/incoming.ts';
+import { newPosting, type Posting, toSendRequest } from '../message/incoming.ts';
 import { BatchJson, readBatch } from '../message/json-in.ts';
 import { draftOf, type PostedBody, PostParameters, readPosted } from '../message/posted.ts';
 import { typed } from '../server/schemas.ts';
 import { type Context, peerOf } from './context.ts';
 
+// Short enough for the core's limit, with a place in a batch behind it.
+const KEY_LENGTH_MAX = 240;
+
+const SendHeaders = z.looseObject({
+  'idempotency-key': z
+    .string()
+    .min(1)
+    .max(KEY_LENGTH_MAX)
+    .optional()
+    .describe('A repeat with the same key and destination gets the same answer, and sends nothing'),
+});
+
 const SEND = {
   summary: 'Send a message',
   querystring: PostParameters,
+  headers: SendHeaders,
   requestBody: {
     '*/*': z.unknown(),
     'application/x-www-form-urlencoded': z.object({ body: z.string() }).catchall(z.string()),
@@ -32,6 +45,7 @@ const SEND_BATCH = {
   summary: 'Send several messages: all of them, or none',
   params: NamedPath,
   querystring: z.strictObject(DESTINATION_PARAMETERS),
+  headers: SendHeaders,
   requestBody: { 'application/json': BatchJson },
   responses: {
     200: {
@@ -70,8 +84,7 @@ function addSend(app: FastifyInstance, { core, feeds }: Context, url: string, na
         reply.send();
         return;
       }
-      const messageId = newMessageId();
-      const posting = { messageId, destination: destinationOf(request), now: clock.now() };
+      const posting = newPosting(destinationOf(request), request.headers['idempotency-key'], clock.now());
       const message = toSendRequest(draftOf(query, request.body as PostedBody), posting);
       // The send may wait, and only its own copy counts against the memory limit.
       request.body = undefined;
@@ -79,7 +92,7 @@ function addSend(app: FastifyInstance, { core, feeds }: Context, url: string, na
         .connection(core, identity)
         .send(message, (error) => {
           // Set on Node's response, since fastify would change the name's letter case.
-          if (error === undefined) reply.raw.setHeader('messageID', messageId);
+          if (error === undefined) reply.raw.setHeader('messageID', posting.messageId);
           reply.send(error ?? 'Message sent');
         });
     },
@@ -95,10 +108,11 @@ function addSendBatch(app: FastifyInstance, { core }: Context): void {
     const connection = peerOf(request).connection(core, request.identity);
     connection.prepareToSend(destination);
     const now = core.clock.now();
-    const ids = drafts.map(newMessageId);
-    const messages = drafts.map((draft, index) =>
-      toSendRequest(draft, { messageId: ids[index] as string, destination, now }),
-    );
+    const key = request.headers['idempotency-key'];
+    // No header has a line break, so these cannot meet the key of a single send.
+    const postings = drafts.map((_, index) => newPosting(destination, key && `${key}\n${index}`, now));
+    const ids = postings.map(({ messageId }) => messageId);
+    const messages = drafts.map((draft, index) => toSendRequest(draft, postings[index] as Posting));
 
     const transaction = connection.begin();
     // The commit's own error says only that it was rolled back.

@@ -22,11 +22,20 @@ export function toPayload(bytes: Buffer, given: Readonly<Properties>): Buffer {
     correlationId: correlationData === undefined ? undefined : toCorrelationId(correlationData),
     replyTo: responseTopic === undefined ? undefined : toDestination(responseTopic),
     contentType,
+    groupSequence: toGroupSequence(properties.get('JMSXGroupSeq')),
     properties,
     repeatedProperties: userProperties?.length === properties.size ? undefined : userProperties,
     declaresBytes: payloadFormatIndicator === 0,
     body: { kind: isText ? 'text' : 'bytes', bytes },
   });
+}
+
+function toGroupSequence(text: string | undefined): number | undefined {
+  return text !== undefined && /^-?\d{1,9}$/.test(text) ? Number(text) : undefined;
+}
+
+export function toGroup({ userProperties }: Readonly<Properties>): string | undefined {
+  return userProperties?.findLast(([name]) => name === 'JMSXGroupID')?.[1];
 }
 
 /** An empty payload deletes the retained message [MQTT-3.3.1-6]. */

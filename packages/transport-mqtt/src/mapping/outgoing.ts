@@ -1,11 +1,13 @@
 // From a message of any protocol to the parts of a PUBLISH.
 
 import {
-  type Content,
+  type Delivery,
   type Destination,
+  deliveredProperties,
   type Message,
   type PlainBody,
   plainBody,
+  type Value,
   valueText,
 } from '@karere/core';
 import { FIELD_BYTES_MAX } from '../codec/codes.ts';
@@ -24,14 +26,15 @@ interface Topic {
 
 // The subscribers of a message are served in one turn of the event loop, so that is how long its
 // parts are kept. A message that waits in the cache then takes no more room than the core counted.
-let partsOfTurn = new Map<Message, SharedParts>();
+let partsOfTurn = new Map<Message, Parts>();
 const topicsOfTurn = new Map<string, Topic>();
 
-export function sharedParts(message: Message): SharedParts {
+export function sharedParts(message: Message, delivery: Delivery): SharedParts {
   let parts = partsOfTurn.get(message);
-  if (parts === undefined) {
+  // A composite can bring one message to several topics.
+  if (parts?.delivery.destination.uri !== delivery.destination.uri) {
     if (partsOfTurn.size === 0) setImmediate(endTurn);
-    parts = new Parts(topicOf(message.envelope.destination), message.content);
+    parts = new Parts(message, delivery);
     partsOfTurn.set(message, parts);
   }
   return parts;
@@ -57,27 +60,41 @@ class Parts implements SharedParts {
   readonly topic: string;
   readonly topicBytes: Buffer;
   readonly payload: Buffer;
-  readonly #content: Content;
+  /** The first that needed them. */
+  readonly delivery: Delivery;
+  readonly #message: Message;
   readonly #body: PlainBody;
   #properties: Buffer | undefined;
 
-  constructor(topic: Topic, content: Content) {
+  constructor(message: Message, delivery: Delivery) {
+    const topic = topicOf(delivery.destination);
     this.topic = topic.text;
     this.topicBytes = topic.bytes;
-    this.#content = content;
-    this.#body = plainBody(content);
+    this.delivery = delivery;
+    this.#message = message;
+    this.#body = plainBody(message.content);
     this.payload = this.#body.bytes;
   }
 
   /** Only MQTT 5 asks. */
   get properties(): Buffer {
-    this.#properties ??= encodeProperties(this.#content, this.#body);
+    this.#properties ??= encodeProperties(this.#message, this.delivery, this.#body);
     return this.#properties;
   }
 }
 
-function encodeProperties(content: Content, { isText, contentType }: PlainBody): Buffer {
-  const { replyTo, correlationId, declaresBytes } = content;
+/** A name that the publisher repeated stays repeated [MQTT-3.3.2-18]. */
+function userProperties(message: Message, delivery: Delivery): Iterable<readonly [string, Value]> {
+  const { properties, repeatedProperties } = message.content;
+  const delivered = deliveredProperties(message, delivery);
+  if (repeatedProperties === undefined) return delivered;
+  const isUnchanged = ([name]: readonly [string, Value]): boolean =>
+    delivered.get(name) === properties.get(name);
+  return [...repeatedProperties.filter(isUnchanged), ...[...delivered].filter((pair) => !isUnchanged(pair))];
+}
+
+function encodeProperties(message: Message, delivery: Delivery, { isText, contentType }: PlainBody): Buffer {
+  const { replyTo, correlationId, declaresBytes } = message.content;
   const encoded: Buffer[] = [];
   if (isText || declaresBytes)
     encoded.push(Buffer.from([PROPERTY.payloadFormatIndicator.id, isText ? 1 : 0]));
@@ -86,7 +103,7 @@ function encodeProperties(content: Content, { isText, contentType }: PlainBody):
   if (correlationId !== undefined) {
     encoded.push(property(PROPERTY.correlationData.id, toCorrelationData(correlationId)));
   }
-  for (const [name, value] of content.repeatedProperties ?? content.properties) {
+  for (const [name, value] of userProperties(message, delivery)) {
     encoded.push(property(USER_PROPERTY_ID, textBytes(name), textBytes(valueText(value))));
   }
   return encoded.length === 0 ? NO_BYTES : Buffer.concat(encoded);

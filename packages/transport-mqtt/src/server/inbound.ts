@@ -3,7 +3,7 @@ import { DUP_FLAG, MqttError, malformed, protocolError, RETAIN_FLAG, Reason } fr
 import type { FieldReader } from '../codec/field-reader.ts';
 import { NO_PROPERTIES, type Properties, readProperties } from '../codec/properties.ts';
 import { RECEIVE_MAXIMUM } from '../codec/terms.ts';
-import { toPayload, toRetain, toTimeToLiveMs } from '../mapping/incoming.ts';
+import { toGroup, toPayload, toRetain, toTimeToLiveMs } from '../mapping/incoming.ts';
 import { AckQueue, type PendingAck } from './ack-queue.ts';
 import type { Context } from './context.ts';
 import { asBrokerError, toRefusal } from './refusals.ts';
@@ -70,6 +70,7 @@ export class Inbound {
         timestamp: 0,
         expiresAt: timeToLiveMs === 0 ? 0 : this.#context.core.clock.now() + timeToLiveMs,
         deliverAt: 0,
+        group: toGroup(properties),
         format: coreFormat,
         payload: toPayload(bytes, properties),
       };

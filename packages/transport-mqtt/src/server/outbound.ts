@@ -89,7 +89,7 @@ export class Outbound {
   }
 
   #publish(delivery: SessionDelivery, message: Message, packetId: number): boolean {
-    if (this.#publishWriter.write(sharedParts(message), delivery, packetId)) return true;
+    if (this.#publishWriter.write(sharedParts(message, delivery), delivery, packetId)) return true;
     // It is too large for this client [MQTT-3.1.2-25].
     this.#context.session.consumer.settle(delivery, 'rejected');
     return false;

@@ -24,7 +24,6 @@ export class Client implements SubscriptionHost {
   readonly output: Output;
   readonly destinations: Destinations;
   readonly unacked: Unacked;
-  readonly #core: Core;
   readonly #channel: Channel;
   readonly #replies: Replies;
   readonly #version: Version;
@@ -39,7 +38,6 @@ export class Client implements SubscriptionHost {
     this.output = output;
     this.destinations = new Destinations(connection);
     this.unacked = new Unacked(version, core.limits.unsettledPerConsumer);
-    this.#core = core;
     this.#channel = channel;
     this.#replies = replies;
     this.#version = version;
@@ -50,7 +48,7 @@ export class Client implements SubscriptionHost {
     const receiptId = frame.get('receipt');
     switch (frame.command) {
       case 'SEND': {
-        const request = toSendRequest(frame, this.destinations, this.#transactionOf(frame), this.#core.clock);
+        const request = toSendRequest(frame, this.destinations, this.#transactionOf(frame));
         this.connection.send(request, this.#replies.expect(receiptId));
         return;
       }

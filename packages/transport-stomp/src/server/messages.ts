@@ -3,28 +3,26 @@
 import { isUtf8 } from 'node:buffer';
 import {
   type Body,
-  type Clock,
   coreFormat,
   DEFAULT_PRIORITY,
   type Delivery,
   Destination,
   deliveredProperties,
   type Message,
+  originalDestinationOf,
   plainBody,
   type SendRequest,
   type Transaction,
   type Value,
   valueText,
 } from '@karere/core';
-import { badHeader, type Frame, StompError } from '../frames/frame.ts';
+import { badHeader, type Frame } from '../frames/frame.ts';
 import type { Output } from '../frames/output.ts';
 import type { Destinations } from './destinations.ts';
 
-const REPEATING_SCHEDULE = ['AMQ_SCHEDULED_PERIOD', 'AMQ_SCHEDULED_REPEAT', 'AMQ_SCHEDULED_CRON'];
-
 /**
  * Headers that the broker acts on or vouches for. None becomes a property or is made from one, so a
- * received message can be sent on with all its headers, and is not delayed a second time.
+ * received message can be sent on with all its headers.
  */
 const BROKER_HEADERS: ReadonlySet<string> = new Set([
   'destination',
@@ -45,8 +43,6 @@ const BROKER_HEADERS: ReadonlySet<string> = new Set([
   'JMSXGroupID',
   'JMSXGroupSeq',
   'JMSXUserID',
-  'AMQ_SCHEDULED_DELAY',
-  ...REPEATING_SCHEDULE,
 ]);
 /** The producer's own headers that have a field in the content. */
 const CONTENT_HEADERS: ReadonlySet<string> = new Set(['correlation-id', 'reply-to', 'type', 'content-type']);
@@ -56,18 +52,16 @@ export function toSendRequest(
   frame: Frame,
   destinations: Destinations,
   transaction: Transaction | undefined,
-  clock: Clock,
 ): SendRequest {
   const destination = destinations.parse(frame.require('destination'));
   const replyTo = frame.get('reply-to');
-  const delayMs = frame.integer('AMQ_SCHEDULED_DELAY', 0);
   return {
     destination,
     durable: frame.flag('persistent'),
     priority: frame.integer('priority') ?? DEFAULT_PRIORITY,
     timestamp: frame.integer('timestamp', 0) ?? 0,
     expiresAt: frame.integer('expires', 0) ?? 0,
-    deliverAt: delayMs ? clock.now() + delayMs : 0,
+    deliverAt: 0,
     group: frame.get('JMSXGroupID'),
     format: coreFormat,
     payload: coreFormat.fromContent({
@@ -89,11 +83,7 @@ function propertiesOf({ headers }: Frame): ReadonlyMap<string, Value> {
   for (let index = 0; index < headers.length; index += 2) {
     const name = headers[index] as string;
     const value = headers[index + 1] as string;
-    if (BROKER_HEADERS.has(name)) {
-      if (REPEATING_SCHEDULE.includes(name) && value !== '' && value !== '0') {
-        throw new StompError(`The header "${name}" is not supported; only "AMQ_SCHEDULED_DELAY" is`);
-      }
-    } else if (!CONTENT_HEADERS.has(name)) {
+    if (!BROKER_HEADERS.has(name) && !CONTENT_HEADERS.has(name)) {
       properties ??= new Map();
       if (!properties.has(name)) properties.set(name, value);
     }
@@ -125,12 +115,9 @@ export function writeMessage(
   else if (bytes.includes(0)) head += `content-length:${bytes.length}\namq-msg-type:text\n`;
   if (envelope.durable) head += 'persistent:true\n';
   if (delivery.redeliveries > 0) head += 'redelivered:true\n';
-  if (delivery.deadLetter !== undefined) {
-    head += output.line(
-      'original-destination',
-      destinations.spell(Destination.parse(delivery.deadLetter.origin)),
-    );
-  }
+  const original = originalDestinationOf(message, delivery);
+  if (original !== undefined)
+    head += output.line('original-destination', destinations.spell(Destination.parse(original)));
   const contentLines =
     output.line('content-type', contentType) +
     output.line('correlation-id', content.correlationId) +

@@ -5,8 +5,6 @@ import type { Destinations } from './destinations.ts';
 const ACK_MODES = ['auto', 'client', 'client-individual'] as const;
 /** ActiveMQ's. */
 const DEFAULT_PREFETCH = { queue: 1000, durableTopic: 100, topic: 32_767 } as const;
-/** Ignoring one of these would change who gets which message. */
-const UNSUPPORTED_FLAGS = ['activemq.exclusive', 'activemq.retroactive'];
 
 export interface SubscribeOptions {
   /** On 1.0 a subscription needs no id, and then its destination serves as one. */
@@ -23,9 +21,6 @@ export function readSubscribe(frame: Frame, version: Version, destinations: Dest
   const stated = frame.get('ack') ?? 'auto';
   const ack = ACK_MODES.find((mode) => mode === stated);
   if (ack === undefined) throw badHeader('ack', 'auto, client or client-individual', stated);
-  for (const name of UNSUPPORTED_FLAGS) {
-    if (frame.flag(name)) throw new StompError(`The header "${name}" is not supported`);
-  }
   const destination = destinations.parse(address);
   const browses = frame.flag('browser');
   if (browses && destination.isTopic) {
@@ -43,6 +38,9 @@ export function readSubscribe(frame: Frame, version: Version, destinations: Dest
       selector: frame.get('selector'),
       convertStrings: true,
       noLocal: frame.flag('activemq.noLocal'),
+      exclusive: frame.flag('activemq.exclusive'),
+      priority: frame.integer('activemq.priority'),
+      retroactive: frame.flag('activemq.retroactive'),
       subscription: name === undefined ? undefined : { name, global: false, durable: true, shared: false },
       mode: browses ? 'browse' : ack === 'auto' ? 'presettled' : 'acknowledged',
     },

@@ -70,8 +70,8 @@ export class Subscription implements ConsumerSink {
   deliver(delivery: Delivery, message: Message): void {
     const { output, destinations, unacked } = this.#host;
     const messageId = messageIdOf(message.content, message.envelope);
-    const { isPattern, isList } = this.destination;
-    let lines = isPattern || isList ? this.#lineFor(message.envelope.destination) : this.#destinationLine;
+    const { destination } = delivery;
+    let lines = destination.uri === this.destination.uri ? this.#destinationLine : this.#lineFor(destination);
     lines += this.#subscriptionLine + output.line('message-id', messageId);
     if (this.#options.ack !== 'auto') {
       const key = unacked.usesAckIds ? unacked.nextAckId() : output.asEchoed(messageId);
