@@ -14,7 +14,15 @@ import type { Target } from '../routing/routes.ts';
 import type { Runtime } from '../runtime.ts';
 import { Rights } from '../security/rights.ts';
 import { NO_KEY } from '../table/paged-table.ts';
-import { type Due, firstDue, type Job, nextDue, repeats, SCHEDULE_PROPERTY, type Schedule } from './schedule.ts';
+import {
+  type Due,
+  firstDue,
+  type Job,
+  nextDue,
+  repeats,
+  SCHEDULE_PROPERTY,
+  type Schedule,
+} from './schedule.ts';
 
 export const SCHEDULER_RECORD_PREFIX = 'scheduler/';
 export const SCHEDULER_TOPIC = new Destination('topic', 'ActiveMQ.Scheduler.Management');

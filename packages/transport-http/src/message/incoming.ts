@@ -6,6 +6,7 @@ import {
   coreFormat,
   DEFAULT_PRIORITY,
   Destination,
+  type Identity,
   isUtf8Type,
   type SendRequest,
 } from '@karere/core';
@@ -36,11 +37,19 @@ export interface Posting {
 }
 
 /** With a key the id follows from it, so that a repeat is answered with the id that was stored. */
-export function newPosting(destination: Destination, duplicateKey: string | undefined, now: number): Posting {
+export function newPosting(
+  { user }: Identity,
+  destination: Destination,
+  duplicateKey: string | undefined,
+  now: number,
+): Posting {
   const id =
     duplicateKey === undefined
       ? crypto.randomUUID()
-      : createHash('sha256').update(`${destination.uri}\0${duplicateKey}`).digest('hex').slice(0, 32);
+      : createHash('sha256')
+          .update(JSON.stringify([destination.uri, duplicateKey, user]))
+          .digest('hex')
+          .slice(0, 32);
   return { messageId: `ID:${id}`, destination, duplicateKey, now };
 }
 

@@ -84,7 +84,12 @@ function addSend(app: FastifyInstance, { core, feeds }: Context, url: string, na
         reply.send();
         return;
       }
-      const posting = newPosting(destinationOf(request), request.headers['idempotency-key'], clock.now());
+      const posting = newPosting(
+        identity,
+        destinationOf(request),
+        request.headers['idempotency-key'],
+        clock.now(),
+      );
       const message = toSendRequest(draftOf(query, request.body as PostedBody), posting);
       // The send may wait, and only its own copy counts against the memory limit.
       request.body = undefined;
@@ -110,7 +115,9 @@ function addSendBatch(app: FastifyInstance, { core }: Context): void {
     const now = core.clock.now();
     const key = request.headers['idempotency-key'];
     // No header has a line break, so these cannot meet the key of a single send.
-    const postings = drafts.map((_, index) => newPosting(destination, key && `${key}\n${index}`, now));
+    const postings = drafts.map((_, index) =>
+      newPosting(request.identity, destination, key && `${key}\n${index}`, now),
+    );
     const ids = postings.map(({ messageId }) => messageId);
     const messages = drafts.map((draft, index) => toSendRequest(draft, postings[index] as Posting));
 
