@@ -98,6 +98,15 @@ describe('a login', () => {
   });
 });
 
+test("what the client's other threads say after its goodbye does not cost it the answer", async () => {
+  const peer = await (await startServer()).client();
+  const consumer = await peer.consume(Q);
+  await Promise.all([peer.leave(), consumer.close()]);
+  await expect(peer.send(Q, 'a')).rejects.toThrow(
+    'javax.jms.IllegalStateException: The connection is closed',
+  );
+});
+
 describe('a send', () => {
   test('of a producer with a window gets a ProducerAck of the size that the client counts, even if refused', async () => {
     const peer = await (await startServer()).client();

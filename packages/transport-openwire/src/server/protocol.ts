@@ -52,6 +52,7 @@ class OpenWireHandler implements ChannelHandler {
   /** Absent until the encoding is agreed. */
   #output: Output | undefined;
   #client: Client | undefined;
+  #hasLoggedIn = false;
   #idleTimeoutMs = 0;
 
   constructor(channel: Channel, core: Core) {
@@ -133,7 +134,7 @@ class OpenWireHandler implements ChannelHandler {
         if (client === undefined) output.answer(command);
         else client.leave(command);
       } else if (client === undefined) {
-        throw new CodecError(`A ${command.kind} came before the ConnectionInfo`);
+        this.#handleWithoutLogin(command, output);
       } else {
         client.handle(command);
       }
@@ -141,6 +142,14 @@ class OpenWireHandler implements ChannelHandler {
       if (!isRefusal(error)) throw error;
       output.answer(command, error);
     }
+  }
+
+  /** While one thread closes the connection, the client's others may still close a consumer or acknowledge. */
+  #handleWithoutLogin(command: Command, output: Output): void {
+    if (!this.#hasLoggedIn) throw new CodecError(`A ${command.kind} came before the ConnectionInfo`);
+    const isMoot =
+      command.kind === 'RemoveInfo' || (command.kind === 'MessageAck' && !command.responseRequired);
+    output.answer(command, isMoot ? undefined : new Refusal('illegalState', 'The connection is closed'));
   }
 
   /** What the client has pipelined waits for the answer, and is dropped by a refusal. */
@@ -191,6 +200,7 @@ class OpenWireHandler implements ChannelHandler {
       isFaultTolerant,
       isReconnect,
     });
+    this.#hasLoggedIn = true;
     channel.establish(this.#frameBytesMax, this.#idleTimeoutMs);
     output.answer(info);
     core.log.debug({ peer: channel.peer, clientId, user: identity.user }, 'An OpenWire client connected');
