@@ -27,6 +27,10 @@ export function dialersOf(urls: readonly string[], settings: Settings, leaseBrok
 
 function vmDialer(url: string, leaseBroker: LeaseBroker): Dialer {
   const { name = '', query } = VM_URL.exec(url)?.groups ?? {};
+  // A password can have a `?`. Taken for a name or an option, it would be shown in errors.
+  if (/^[^?=]*@|^[^?]*:[^=]*@/.test(url.slice('vm://'.length))) {
+    throw invalid('A vm:// address takes no login; give the options user and password');
+  }
   const options = new URLSearchParams(query);
   const unknown = [...options.keys()].find((key) => !VM_OPTIONS.includes(key));
   if (unknown !== undefined)
