@@ -159,6 +159,16 @@ describe.each(['vm', 'amqp'])('over %s://', (scheme) => {
       expect((await connected(secured.replace('//', '//ann:p%40ss%20word@'))).url).toBe(secured);
   });
 
+  test("another user's client id is a refused login, which is not tried again", async () => {
+    const users = ['ann', 'bob'].map((name) => ({ name, password: 'x' }));
+    const secured = (await embedded({ users })).url(scheme);
+    const login = { password: 'x', clientId: 'c', reconnect: { atStart: true, attempts: 1 } };
+    await connected(secured, { ...login, user: 'ann' });
+    await expect(connect(secured, { ...login, user: 'bob' })).rejects.toMatchObject(
+      coded('LOGIN_FAILED', /may not use the client id/),
+    );
+  });
+
   test('without reconnecting, a broker that stops ends the connection and all that waits on it', async () => {
     const own = await embedded();
     const { connection, session, queue, producer } = await filled(own.url(scheme), 'auto', [], {

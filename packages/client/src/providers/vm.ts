@@ -46,7 +46,9 @@ export async function dialVm(lease: BrokerLease, options: ProviderOptions): Prom
     return translating(() => new VmProvider(lease, identity, options));
   } catch (error) {
     await lease.release();
-    throw error;
+    // As over AMQP, where the two cannot be told apart.
+    const isRefused = error instanceof KarereError && error.code === 'NOT_ALLOWED';
+    throw isRefused ? new KarereError('LOGIN_FAILED', error.message) : error;
   }
 }
 
