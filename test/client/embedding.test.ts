@@ -128,6 +128,7 @@ test('a failed start frees the name', async () => {
 
 test.each([
   [{ polices: [] }, 'polices: unknown key; did you mean "policies"?'],
+  [{ users: [{ nam: 'a', password: 'b' }] }, 'users[0].nam: unknown key; did you mean "name"?'],
   [{ limits: { messageSize: 'big' } }, 'limits.messageSize: expected a size'],
   [{ listen: ['amqp://0.0.0.0:0'] }, 'listen[0]: amqp://0.0.0.0:0 would let other machines in'],
   ['conf/karere.yaml', 'must be an object'],

@@ -34,12 +34,7 @@ export async function loadConfig({ file, flags = {}, environment, features }: Lo
   const result = configSchema(features).safeParse(override(source.value, overrides));
   if (result.success) return result.data;
 
-  // A misspelled key also leaves the right one missing, which is not the mistake to report.
-  const { issues } = result.error;
-  const misspelled = issues.filter(
-    ({ code, message }) => code === 'unrecognized_keys' && !message.startsWith(UNSHOWN_KEY),
-  );
-  const { path, message } = (misspelled.length > 0 ? misspelled : issues)
+  const { path, message } = causesAmong(result.error.issues)
     .map((issue) => ({ path: pathOf(issue), message: issue.message }))
     .map((issue) => ({ ...issue, offset: source.offsetOf(issue.path) }))
     .reduce((first, issue) => (issue.offset < first.offset ? issue : first));
@@ -52,9 +47,17 @@ export async function loadConfig({ file, flags = {}, environment, features }: Lo
 export function parseConfig(keys: unknown, features: Features): Config {
   const result = configSchema(features).safeParse(keys);
   if (result.success) return result.data;
-  const issue = result.error.issues[0] as z.core.$ZodIssue;
+  const issue = causesAmong(result.error.issues)[0] as z.core.$ZodIssue;
   const place = formatPath(shownPath(pathOf(issue), issue.message));
   throw new StartupError([place, issue.message].filter(Boolean).map(safeLine).join(': '));
+}
+
+/** A misspelled key also leaves the right one missing, which is not the mistake to report. */
+function causesAmong(issues: readonly z.core.$ZodIssue[]): readonly z.core.$ZodIssue[] {
+  const misspelled = issues.filter(
+    ({ code, message }) => code === 'unrecognized_keys' && !message.startsWith(UNSHOWN_KEY),
+  );
+  return misspelled.length > 0 ? misspelled : issues;
 }
 
 function shownPath(path: KeyPath, message: string): KeyPath {

@@ -1,6 +1,6 @@
 import { BlockList, isIP } from 'node:net';
 import { quote } from '@karere/core';
-import { suggest, ValueError } from './errors.ts';
+import { isMisspelling, suggest, ValueError } from './errors.ts';
 
 export interface ListenScheme {
   /** A scheme is on by default if it has one and needs no certificate. */
@@ -49,8 +49,9 @@ export function isLoopback(host: string): boolean {
 
 function knownScheme(scheme: string, kind: string, table: object): string {
   if (Object.hasOwn(table, scheme)) return scheme;
-  const known = Object.keys(table).join(', ');
-  throw new ValueError(`this version of Karere has no ${kind} ${quote(scheme)}; it has ${known}`);
+  const known = Object.keys(table);
+  const advice = isMisspelling(scheme, known) ? suggest(scheme, known) : `it has ${known.join(', ')}`;
+  throw new ValueError(`this version of Karere has no ${kind} ${quote(scheme)}; ${advice}`);
 }
 
 /** ActiveMQ writes `amqp+ssl` or `amqp+nio+ssl` for `amqps`, and `tcp`, `nio` or `ssl` for OpenWire. */

@@ -249,6 +249,8 @@ describe('errors', () => {
     ['network: []', '1: network: this version of Karere cannot'],
     ['store: leveldb', '1: store: this version of Karere has no store "leveldb"; it has journal, memory'],
     ['store: constructor', 'has no store'],
+    ['store: jurnal', 'no store "jurnal"; did you mean "journal"?'],
+    ['listen: [amqpp://127.0.0.1]', 'no protocol "amqpp"; did you mean "amqp"?'],
     ['store: journal://x', 'takes no address'],
     [
       'listen: [mqtt://127.0.0.1]',
