@@ -64,7 +64,7 @@ test('repeated failures are slowed, however many come at once, and other clients
     login(h, 'plain', `guess ${n}`, { peer: `192.0.2.1:${n}` }).then((answer) => answers.push(answer));
   await h.clock.advance(1000);
   expect(answers.filter((answer) => answer.includes('is wrong'))).toHaveLength(10);
-  expect(answers.filter((answer) => answer.includes('Too many'))).toHaveLength(50);
+  expect(answers.filter((answer) => answer.startsWith('LIMIT_EXCEEDED: Too many'))).toHaveLength(50);
   expect([
     await login(h, 'other', 'sécret'),
     await login(h, 'plain', 'sécret', { peer: '192.0.2.2:1' }),

@@ -1,6 +1,6 @@
 import type { Clock, Timer } from '../clock.ts';
 import type { Credentials, Identity, LoginSource } from '../commands.ts';
-import { BrokerError } from '../errors.ts';
+import { BrokerError, type BrokerErrorCode } from '../errors.ts';
 import type { Log } from '../log.ts';
 import { LoginThrottle } from './login-throttle.ts';
 import { PasswordChecker } from './password-checker.ts';
@@ -81,8 +81,11 @@ export class Guard {
     const key = `${address}\0${user.slice(0, 256)}`;
     // Before the check, so that a guesser cannot take a slow answer for a wrong one and move on.
     const waitMs = this.#userThrottle.takeTurn(key, WAIT_MS_MAX);
-    if (waitMs === undefined)
-      throw this.#refuse(source, this.#loggable(user), 'Too many logins have failed; try again shortly');
+    if (waitMs === undefined) {
+      // Not a failed login: the password may be right, and a client that is told otherwise gives up.
+      const reason = 'Too many logins have failed; try again shortly';
+      throw this.#refuse(source, this.#loggable(user), reason, 'LIMIT_EXCEEDED');
+    }
     if (waitMs > 0) await this.#sleep(waitMs);
     let error: BrokerError | undefined;
     try {
@@ -98,11 +101,11 @@ export class Guard {
     this.#userThrottle.failed(key);
     this.#addressThrottle.failed(address);
     const reason = error?.message ?? 'The user name or the password is wrong';
-    const refusal = this.#refuse(source, this.#loggable(user), reason);
+    const refusal = this.#refuse(source, this.#loggable(user), reason, error?.code);
     // After the check, so that one faulty client cannot slow the others behind its address.
     const penaltyMs = this.#addressThrottle.takeTurn(address, WAIT_MS_MAX) ?? WAIT_MS_MAX;
     if (penaltyMs > 0) await this.#sleep(penaltyMs);
-    throw error ?? refusal;
+    throw refusal;
   }
 
   async #matches(user: string, password: string): Promise<boolean> {
@@ -118,9 +121,14 @@ export class Guard {
     return this.directory.find(user)?.name;
   }
 
-  #refuse({ peer, protocol }: LoginSource, user: string | undefined, reason: string): BrokerError {
+  #refuse(
+    { peer, protocol }: LoginSource,
+    user: string | undefined,
+    reason: string,
+    code: BrokerErrorCode = 'LOGIN_FAILED',
+  ): BrokerError {
     this.logRefusal({ user, peer, protocol, reason }, 'login refused');
-    return new BrokerError('LOGIN_FAILED', reason);
+    return new BrokerError(code, reason);
   }
 
   #sleep(delayMs: number): Promise<void> {
