@@ -89,6 +89,13 @@ describe('a login', () => {
     await holder.send(Q, 'a');
   });
 
+  test('that has ended leaves its socket only the frames of a handshake', async () => {
+    const peer = await (await startServer()).client();
+    await peer.request({ kind: 'RemoveInfo', objectId: peer.connectionId });
+    peer.write(peer.message(Q, 'a'.repeat(100_000)));
+    expect((await peer.next('ConnectionError')).failure.message).toMatch(/limit of 65536 bytes/);
+  });
+
   test('has a deadline where one is needed, and otherwise may come late', async () => {
     const limits = { limits: { handshakeTimeoutMs: 1000 } };
     const late = await (await (await startServer(limits)).socket()).open();

@@ -131,6 +131,8 @@ class OpenWireHandler implements ChannelHandler {
       } else if (command.kind === 'RemoveInfo' && command.objectId?.kind === 'ConnectionId') {
         // The socket stays, as a pool may log in again on it.
         this.#client = undefined;
+        if (client !== undefined)
+          this.#channel.establish(this.#core.limits.handshakeBytes, this.#idleTimeoutMs);
         if (client === undefined) output.answer(command);
         else client.leave(command);
       } else if (client === undefined) {
