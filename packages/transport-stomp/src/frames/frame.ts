@@ -21,6 +21,10 @@ export const COMMANDS = [
 export type Command = (typeof COMMANDS)[number];
 
 const ID_LENGTH_MAX = 2048;
+const FLAGS: ReadonlyMap<string, boolean> = new Map([
+  ...['true', 'yes', '1'].map((word) => [word, true] as const),
+  ...['false', 'no', '0'].map((word) => [word, false] as const),
+]);
 
 export const NO_BODY: Buffer = Buffer.alloc(0);
 
@@ -71,12 +75,11 @@ export class Frame {
     return id;
   }
 
+  /** As in ActiveMQ, no value is an error. */
   flag(name: string, absent = false): boolean {
     const value = this.get(name);
     if (value === undefined) return absent;
-    const word = value === 'true' ? value : value.trim().toLowerCase();
-    if (word !== 'true' && word !== 'false') throw badHeader(name, 'true or false', value);
-    return word === 'true';
+    return FLAGS.get(value) ?? FLAGS.get(value.trim().toLowerCase()) ?? absent;
   }
 
   integer(name: string, least = Number.NEGATIVE_INFINITY): number | undefined {

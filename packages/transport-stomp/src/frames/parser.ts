@@ -39,9 +39,9 @@ export class Parser {
   /** As `ChannelHandler.readFrame`. Throws `StompError`, after which it cannot go on. */
   read(input: Buffer, offset: number): number {
     if (this.#scanned === 0) {
-      // Heart-beats, and the line ends that may follow a frame.
+      // Heart-beats, the line ends that may follow a frame, and the spare NUL of some scripts.
       let start = offset;
-      while (start < input.length && (input[start] === LF || input[start] === CR)) start++;
+      while (start < input.length && isPadding(input[start])) start++;
       if (start > offset) return start;
     }
     const frame = this.current ?? this.#readHead(input, offset);
@@ -162,6 +162,10 @@ export class Parser {
     if (bytes <= this.#bodyBytesMax) return;
     throw new StompError(`The body is larger than the limit of ${this.#bodyBytesMax} bytes`);
   }
+}
+
+function isPadding(byte: number | undefined): boolean {
+  return byte === LF || byte === CR || byte === NUL;
 }
 
 function copyOf(text: string): string {

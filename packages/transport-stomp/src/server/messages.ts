@@ -60,7 +60,7 @@ export function toSendRequest(
     durable: frame.flag('persistent'),
     priority: frame.integer('priority') ?? DEFAULT_PRIORITY,
     timestamp: frame.integer('timestamp', 0) ?? 0,
-    expiresAt: frame.integer('expires', 0) ?? 0,
+    expiresAt: Math.max(frame.integer('expires') ?? 0, 0),
     deliverAt: 0,
     group: frame.get('JMSXGroupID'),
     format: coreFormat,

@@ -18,7 +18,7 @@ export interface SubscribeOptions {
 export function readSubscribe(frame: Frame, version: Version, destinations: Destinations): SubscribeOptions {
   const address = frame.require('destination');
   const id = version === '1.0' && frame.get('id') === undefined ? undefined : frame.requireId('id');
-  const stated = frame.get('ack') ?? 'auto';
+  const stated = frame.get('ack') || 'auto';
   const ack = ACK_MODES.find((mode) => mode === stated);
   if (ack === undefined) throw badHeader('ack', 'auto, client or client-individual', stated);
   const destination = destinations.parse(address);
@@ -32,7 +32,8 @@ export function readSubscribe(frame: Frame, version: Version, destinations: Dest
     id: id ?? address,
     hasId: id !== undefined,
     ack,
-    prefetch: frame.integer('activemq.prefetchSize', 1) ?? DEFAULT_PREFETCH[kind],
+    // STOMP has no frame that pulls a message, so with a prefetch of 0 none would ever come.
+    prefetch: Math.max(frame.integer('activemq.prefetchSize', 0) ?? DEFAULT_PREFETCH[kind], 1),
     request: {
       destination,
       selector: frame.get('selector'),

@@ -1,0 +1,41 @@
+// Input that the specification does not ask for, but that ActiveMQ Classic takes.
+
+import { expect, test } from 'vitest';
+import { texts } from './peer.ts';
+import { startServer } from './server.ts';
+
+test.each([
+  ['yes', 'true'],
+  ['1', 'true'],
+  [' True', 'true'],
+  ['0', undefined],
+  ['', undefined],
+  ['null', undefined],
+])('loose input: persistent:%s arrives as %s', async (persistent, expected) => {
+  const peer = await (await startServer()).client();
+  await peer.send('q', 'a', { persistent });
+  expect((await peer.browse('q'))[0].headers.persistent).toBe(expected);
+});
+
+test('loose input: a negative expiry means never', async () => {
+  const peer = await (await startServer()).client();
+  await peer.send('q', 'a', { expires: -1 });
+  expect(await peer.browse('q')).toMatchObject([{ headers: { expires: '0' } }]);
+});
+
+test('loose input: a prefetch of 0 gives one message at a time', async () => {
+  const peer = await (await startServer()).client();
+  await peer.sendAll('q', 'ab');
+  await peer.subscribe('q', { ack: 'client', 'activemq.prefetchSize': 0 });
+  const first = await peer.rest();
+  expect(texts(first)).toEqual(['a']);
+  await peer.ack(first[0]);
+  expect((await peer.next()).text).toBe('b');
+});
+
+test('loose input: an empty ack mode is auto, and a spare NUL between frames is skipped', async () => {
+  const peer = await (await startServer()).client();
+  peer.socket.write('SEND\ndestination:q\n\na\0\n\0');
+  await peer.subscribe('q', { ack: '' });
+  expect((await peer.next()).headers).not.toHaveProperty('ack');
+});
