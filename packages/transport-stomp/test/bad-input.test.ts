@@ -53,7 +53,6 @@ test.each([
   ['"t" has already begun', frames('BEGIN\ntransaction:t\n', 'BEGIN\ntransaction:t\n')],
   ['at most 2048 characters', frames(`BEGIN\ntransaction:${'t'.repeat(2049)}\n`)],
   ['SUBSCRIBE needs the header "id"', frames('SUBSCRIBE\ndestination:q\n')],
-  ['already has the subscription "s"', frames(SUBSCRIBE, SUBSCRIBE)],
   ['"ack" must be auto, client or client-individual', frames(`${SUBSCRIBE}ack:manual\n`)],
   ['"activemq.prefetchSize" must be a whole number of 0', frames(`${SUBSCRIBE}activemq.prefetchSize:-1\n`)],
   ['"activemq.priority"', frames(`${SUBSCRIBE}activemq.priority:high\n`)],

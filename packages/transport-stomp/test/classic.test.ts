@@ -1,7 +1,7 @@
 // Input that the specification does not ask for, but that ActiveMQ Classic takes.
 
 import { expect, test } from 'vitest';
-import { texts } from './peer.ts';
+import { texts, VERSIONS } from './peer.ts';
 import { startServer } from './server.ts';
 
 test.each([
@@ -38,4 +38,26 @@ test('loose input: an empty ack mode is auto, and a spare NUL between frames is 
   peer.socket.write('SEND\ndestination:q\n\na\0\n\0');
   await peer.subscribe('q', { ack: '' });
   expect((await peer.next()).headers).not.toHaveProperty('ack');
+});
+
+test.each(VERSIONS)('subscriptions can share an id on %s, and end together', async (version) => {
+  const peer = await (await startServer()).client(version);
+  for (const name of 'ab') await peer.subscribe(name, { ack: 'client' });
+  for (const name of 'ab') await peer.send(name, name);
+  const messages = await peer.take(2);
+  expect(texts(messages)).toEqual(['a', 'b']);
+  await peer.ack(messages[1]);
+  await peer.request('UNSUBSCRIBE', { id: 's' });
+  await peer.send('b', 'later');
+  expect(await peer.rest()).toEqual([]);
+  expect([texts(await peer.browse('a')), texts(await peer.browse('b'))]).toEqual([['a'], ['later']]);
+});
+
+test('subscriptions that share an id on 1.0 can be ended by destination', async () => {
+  const peer = await (await startServer()).client('1.0');
+  for (const name of 'ab') await peer.subscribe(name);
+  await peer.request('UNSUBSCRIBE', { destination: 'a' });
+  for (const name of 'ab') await peer.send(name, name);
+  expect(texts(await peer.rest())).toEqual(['b']);
+  await peer.request('UNSUBSCRIBE', { id: 's' });
 });

@@ -27,7 +27,8 @@ export class Client implements SubscriptionHost {
   readonly #channel: Channel;
   readonly #replies: Replies;
   readonly #version: Version;
-  readonly #subscriptions = new Map<string, Subscription>();
+  /** By id. ActiveMQ lets an id repeat, and scripts give the same one to every destination. */
+  readonly #subscriptions = new Map<string, Set<Subscription>>();
   readonly #transactions = new Map<string, Transaction>();
   /** Those that found the socket full. */
   readonly #stalled = new Set<Subscription>();
@@ -106,11 +107,8 @@ export class Client implements SubscriptionHost {
 
   #subscribe(frame: Frame, receiptId: string | undefined): void {
     const options = readSubscribe(frame, this.#version, this.destinations);
-    if (this.#subscriptions.has(options.id)) {
-      throw new StompError(`The connection already has the subscription ${quote(options.id)}`);
-    }
     const subscription = new Subscription(this, options);
-    this.#subscriptions.set(options.id, subscription);
+    this.#subscriptions.set(options.id, (this.#subscriptions.get(options.id) ?? new Set()).add(subscription));
     if (receiptId === undefined) {
       subscription.start();
       return;
@@ -127,7 +125,9 @@ export class Client implements SubscriptionHost {
     const name = durableNameOf(frame);
     const found = this.#subscriptionsOf(frame, name !== undefined);
     for (const subscription of found) {
-      this.#subscriptions.delete(subscription.id);
+      const namesakes = this.#subscriptions.get(subscription.id);
+      if (namesakes?.delete(subscription) && namesakes.size === 0)
+        this.#subscriptions.delete(subscription.id);
       this.#stalled.delete(subscription);
       subscription.close();
     }
@@ -140,9 +140,11 @@ export class Client implements SubscriptionHost {
     let found: Subscription[] = [];
     if (address !== undefined) {
       const { uri } = this.destinations.parse(address);
-      found = [...this.#subscriptions.values()].filter(({ destination }) => destination.uri === uri);
-    } else if (id !== undefined && this.#subscriptions.has(id)) {
-      found = [this.#subscriptions.get(id) as Subscription];
+      found = [...this.#subscriptions.values()]
+        .flatMap((namesakes) => [...namesakes])
+        .filter(({ destination }) => destination.uri === uri);
+    } else if (id !== undefined) {
+      found = [...(this.#subscriptions.get(id) ?? [])];
     }
     if (found.length > 0 || isOptional) return found;
     throw new StompError(`The connection has no subscription ${quote(address ?? frame.require('id'))}`);
