@@ -176,17 +176,17 @@ test('the receipt of SUBSCRIBE comes before its messages', async () => {
   expect(peer.frames.map(({ command }) => command)).toEqual(['RECEIPT', 'MESSAGE']);
 });
 
-test('a connection can drain the full queue that its own sends wait for', async () => {
+test('a connection can drain the full queue that its own sends wait for, awaiting each receipt', async () => {
   const peer = await (await startServer({ policies: FULL_AT_ONE })).client();
   for (const body of 'abc') peer.write('SEND', { destination: 'full', receipt: body }, body);
-  peer.write('SUBSCRIBE', { id: 's', destination: 'full', ack: 'client', receipt: 's' });
+  await peer.subscribe('full', { ack: 'client' });
   for (const body of 'abc') {
     const message = await peer.next();
     expect(message.text).toBe(body);
-    peer.write('ACK', peer.naming(message));
+    await peer.ack(message);
   }
-  await peer.until(() => peer.frames.length === 4);
-  expect(receipts(peer)).toEqual([...'abcs'].map((id) => `RECEIPT ${id}`));
+  await peer.until(() => peer.frames.length === 3);
+  expect(receipts(peer)).toEqual([...'abc'].map((id) => `RECEIPT ${id}`));
 });
 
 test('a send that finds no room in time is refused, and no later receipt covers it up', async () => {

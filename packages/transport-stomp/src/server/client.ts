@@ -78,7 +78,7 @@ export class Client implements SubscriptionHost {
       default:
         throw new StompError(`${frame.command} came on a connection that is already open`);
     }
-    if (receiptId !== undefined) this.connection.afterSync(this.#replies.expect(receiptId));
+    if (receiptId !== undefined) this.connection.afterSync(this.#replies.expectPrompt(receiptId));
   }
 
   /** No further frame is read and no message delivered, while earlier frames are answered. */
@@ -113,8 +113,8 @@ export class Client implements SubscriptionHost {
       subscription.start();
       return;
     }
-    // The receipt comes before the messages, unless it is held up by a send that they may make room for.
-    const done = this.#replies.expect(receiptId);
+    // The receipt comes before the messages.
+    const done = this.#replies.expectPrompt(receiptId);
     this.connection.afterSync(() => {
       done();
       subscription.start();

@@ -13,6 +13,8 @@ export interface ReplyEvents {
 }
 
 interface Reply {
+  /** Neighbours of the same kind share one place. */
+  readonly kind: 'silent' | 'prompt' | undefined;
   readonly receiptId: string | undefined;
   readonly done: Completion;
   /** Runs in place of a receipt. */
@@ -41,13 +43,22 @@ export class Replies {
 
   /** Takes a frame's place in the order. The result must be called once, when the frame is finished. */
   expect(receiptId: string | undefined): Completion {
-    const last = this.#last;
-    // A run of frames that want no receipt shares one place.
-    if (receiptId === undefined && last !== undefined && last.receiptId === undefined && !last.task) {
-      last.unfinished++;
-      return last.done;
-    }
-    return this.#append(receiptId).done;
+    return receiptId === undefined ? this.#share('silent') : this.#append(receiptId).done;
+  }
+
+  /**
+   * As `expect`, but the receipt leaves as soon as the frame is finished. It is for frames that send
+   * nothing, which may be what makes room for an earlier send.
+   */
+  expectPrompt(receiptId: string): () => void {
+    const done = this.#share('prompt');
+    const bytes = bytesOf({ receiptId });
+    this.#count(bytes);
+    return () => {
+      this.#count(-bytes);
+      if (!this.#hasEnded) this.#events.receipt(receiptId);
+      done();
+    };
   }
 
   refuse(error: unknown, receiptId: string | undefined): void {
@@ -61,8 +72,16 @@ export class Replies {
     reply.done();
   }
 
-  #append(receiptId: string | undefined): Reply {
+  #share(kind: 'silent' | 'prompt'): Completion {
+    const last = this.#last;
+    if (last?.kind !== kind) return this.#append(undefined, kind).done;
+    last.unfinished++;
+    return last.done;
+  }
+
+  #append(receiptId: string | undefined, kind?: Reply['kind']): Reply {
     const reply: Reply = {
+      kind,
       receiptId,
       done: (error) => this.#finish(reply, error),
       task: undefined,
@@ -110,6 +129,6 @@ export class Replies {
   }
 }
 
-function bytesOf({ receiptId }: Reply): number {
+function bytesOf({ receiptId }: Pick<Reply, 'receiptId'>): number {
   return REPLY_OVERHEAD_BYTES + (receiptId?.length ?? 0);
 }
