@@ -4,8 +4,8 @@ import type { Log } from './log.ts';
 
 /**
  * Each way for a message to miss its consumers. `dropped`: its subscription overflowed or its
- * temporary queue went. `damaged`: the store could not give it back. `refused`: it found no room.
- * `duplicate`: it had been sent before.
+ * temporary queue went. `damaged`: the store could not give it back. `refused`: it found no room,
+ * or came after its temporary destination went. `duplicate`: it had been sent before.
  */
 export type Loss = 'expired' | 'dropped' | 'deadLettered' | 'damaged' | 'refused' | 'duplicate';
 

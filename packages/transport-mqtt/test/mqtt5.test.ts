@@ -171,10 +171,12 @@ describe('a message', () => {
     },
   );
 
-  test('to a temporary queue that is gone does not end the connection', async () => {
-    const peer = await (await startServer()).client();
+  test('to a temporary queue that is gone is counted, and does not end the connection', async () => {
+    const { client, core } = await startServer();
+    const peer = await client();
     await peer.publish('$temp-queue/gone', 'x');
     expect(await peer.publish('$temp-queue/gone', 'x', { qos: 1 })).toMatchObject({ reasonCode: 0x90 });
+    expect(core.totals().refused).toBe(2);
   });
 
   test.each([0, 1, 2])(

@@ -85,8 +85,10 @@ export class Router {
       }
       return this.#store(send, this.#targetsOf(send, publisher));
     } catch (error) {
-      if (error instanceof BrokerError) return error;
-      throw error;
+      if (!(error instanceof BrokerError)) throw error;
+      // It is no mistake of the sender's, who may have asked for no answer.
+      if (error.code === 'DESTINATION_NOT_FOUND') this.#runtime.losses.count('refused', destination.uri);
+      return error;
     }
   }
 

@@ -104,11 +104,8 @@ export class Inbound {
   }
 
   readonly #sentUnacknowledged: Completion = (error) => {
-    if (error === undefined) return;
-    const { channel, core } = this.#context;
     // A client that asks and then leaves must not be able to disconnect the one that answers.
-    if (error.code !== 'DESTINATION_NOT_FOUND') channel.fail(error);
-    else core.log.debug({ peer: channel.peer, reason: error.message }, 'Dropped an MQTT reply');
+    if (error !== undefined && error.code !== 'DESTINATION_NOT_FOUND') this.#context.channel.fail(error);
   };
 }
 
