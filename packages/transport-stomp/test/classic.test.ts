@@ -61,3 +61,18 @@ test('subscriptions that share an id on 1.0 can be ended by destination', async 
   expect(texts(await peer.rest())).toEqual(['b']);
   await peer.request('UNSUBSCRIBE', { id: 's' });
 });
+
+test('a reply to a requester that has gone is counted, and closes nothing unless it wants a receipt', async () => {
+  const { client, core } = await startServer();
+  const [requester, responder] = [await client(), await client()];
+  await requester.send('q', 'ask', { 'reply-to': '/temp-queue/r' });
+  await requester.request('DISCONNECT');
+  await responder.subscribe('q', { ack: 'client' });
+  const request = await responder.next();
+  const destination = request.headers['reply-to'];
+  responder.write('SEND', { destination }, 'answer');
+  await responder.ack(request);
+  expect(core.totals().refused).toBe(1);
+  responder.write('SEND', { destination, receipt: 'r' }, 'answer');
+  expect((await responder.refusal()).text).toContain('does not exist');
+});

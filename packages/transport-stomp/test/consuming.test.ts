@@ -285,7 +285,7 @@ test.each(['queue', 'topic'])(
     thief.write('SUBSCRIBE', { id: 's', destination: remote });
     expect((await thief.refusal()).text).toContain('belongs to another connection');
     await caller.request('DISCONNECT');
-    service.write('SEND', { destination: remote });
+    service.write('SEND', { destination: remote, receipt: 'r' });
     expect((await service.refusal()).text).toContain('does not exist');
   },
 );

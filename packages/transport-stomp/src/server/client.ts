@@ -48,11 +48,9 @@ export class Client implements SubscriptionHost {
   handle(frame: Frame): void {
     const receiptId = frame.get('receipt');
     switch (frame.command) {
-      case 'SEND': {
-        const request = toSendRequest(frame, this.destinations, this.#transactionOf(frame));
-        this.connection.send(request, this.#replies.expect(receiptId));
+      case 'SEND':
+        this.#send(frame, receiptId);
         return;
-      }
       case 'COMMIT':
         this.#endTransaction(frame).commit(this.#replies.expect(receiptId));
         return;
@@ -103,6 +101,20 @@ export class Client implements SubscriptionHost {
 
   fail(error: BrokerError): void {
     this.#channel.fail(error);
+  }
+
+  #send(frame: Frame, receiptId: string | undefined): void {
+    const request = toSendRequest(frame, this.destinations, this.#transactionOf(frame));
+    const done = this.#replies.expect(receiptId);
+    const { destination, transaction } = request;
+    if (!destination.isTemporary || destination.isList || transaction || receiptId !== undefined) {
+      this.connection.send(request, done);
+      return;
+    }
+    // An ERROR closes, and a client that asks and then leaves must not disconnect the one that answers.
+    this.connection.send(request, (error) =>
+      done(error?.code === 'DESTINATION_NOT_FOUND' ? undefined : error),
+    );
   }
 
   #subscribe(frame: Frame, receiptId: string | undefined): void {
