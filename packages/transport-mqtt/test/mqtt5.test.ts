@@ -25,17 +25,18 @@ describe('CONNACK', () => {
     expect((await client({ clientId: first, stored: true })).connack.sessionPresent).toBe(true);
   });
 
-  test.each([0, 300])(
-    'replaces a keep-alive of %i with the idle timeout [MQTT-3.2.2-21]',
-    async (keepalive) => {
-      const { client, clock } = await startServer(5, { limits: { idleTimeoutMs: 20_000 } });
-      const [peer, older] = [await client({ keepalive }), await client({ keepalive }, 4)];
-      expect(peer.connack.properties.serverKeepAlive).toBe(20);
-      await clock.advance(30_000);
-      await peer.expectDisconnect(0x8d);
-      await older.expectQuiet();
-    },
-  );
+  test('replaces only a keep-alive of 0 with the idle timeout [MQTT-3.2.2-21]', async () => {
+    const { client, clock } = await startServer(5, { limits: { idleTimeoutMs: 20_000 } });
+    const [peer, older] = [await client({ keepalive: 0 }), await client({ keepalive: 0 }, 4)];
+    const sleeper = await client({ keepalive: 1800 });
+    expect(peer.connack.properties.serverKeepAlive).toBe(20);
+    expect(sleeper.connack.properties).not.toHaveProperty('serverKeepAlive');
+    await clock.advance(30_000);
+    await peer.expectDisconnect(0x8d);
+    await clock.advance(1_800_000);
+    await older.expectQuiet();
+    await sleeper.expectQuiet();
+  });
 
   test('refuses enhanced authentication [MQTT-4.12.0-1]', async () => {
     const peer = (await startServer()).socket();

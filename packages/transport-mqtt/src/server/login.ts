@@ -50,7 +50,7 @@ export function toLogin(connect: Connect, version: Version, limits: Limits): Log
     throw malformed('The CONNECT has a password but no user name');
   }
   const isAnonymous = username === undefined && password === undefined;
-  const keepAliveSeconds = version === 5 ? cappedKeepAlive(keepalive, limits) : keepalive;
+  const keepAliveSeconds = version === 5 && keepalive === 0 ? assignedKeepAlive(limits) : keepalive;
   const expirySeconds = version === 5 || clean ? (properties.sessionExpiryInterval ?? 0) : UINT32_MAX;
   return {
     credentials: isAnonymous ? undefined : { user: username ?? '', password: password?.toString() ?? '' },
@@ -66,9 +66,9 @@ export function toExpiryMs(sessionExpiryInterval: number): number {
   return sessionExpiryInterval === UINT32_MAX ? Number.POSITIVE_INFINITY : sessionExpiryInterval * 1000;
 }
 
-function cappedKeepAlive(seconds: number, { idleTimeoutMs }: Limits): number {
-  if (idleTimeoutMs === 0) return seconds;
-  return Math.min(seconds || FIELD_BYTES_MAX, Math.ceil(idleTimeoutMs / 1000));
+/** Only for a client that has none: a long one is how a device saves its battery. */
+function assignedKeepAlive({ idleTimeoutMs }: Limits): number {
+  return Math.min(FIELD_BYTES_MAX, Math.ceil(idleTimeoutMs / 1000));
 }
 
 function clientIdOf({ clientId, clean }: Connect, version: Version): string {
