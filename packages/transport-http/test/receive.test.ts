@@ -101,6 +101,8 @@ describe('a poll', () => {
     [`${QUEUE}&readTimeout=soon`, '"readTimeout"'],
     [`${QUEUE}&selector=a%20%3D`, 'selector'],
     [`${QUEUE}&lease=0`, '"lease"'],
+    [`${QUEUE}&clientId=`, '>=1 characters'],
+    [`${QUEUE}&clientId=a&clientId=b`, 'expected it once'],
     [`${QUEUE}&lease=43200001`, 'from 1 to 43200000'],
     [`${QUEUE}&subscription=s`, 'topic, not'],
     [`${BATCH}&max=1001`, '"max"'],

@@ -84,5 +84,5 @@ export function flag(): z.ZodType<boolean> {
 
 /** Only a repeated parameter is not a string. */
 export function text(): z.ZodString {
-  return z.string({ error: 'expected it once' });
+  return z.string({ error: ({ code }) => (code === 'invalid_type' ? 'expected it once' : undefined) });
 }
