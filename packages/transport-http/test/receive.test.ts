@@ -341,6 +341,28 @@ describe('an event stream', () => {
     stalled.socket.resume();
     await stalled.sees('m99"}');
   });
+
+  test('counts a large event against the memory once, and waits while there is none', async () => {
+    const s = await startServer({ limits: { memoryBytes: 1.9 * LARGE.length } });
+    const stalled = [
+      await s.raw().request('GET /api/events/t').stall(),
+      await s.raw().request('GET /api/events/t').stall(),
+    ];
+    const other = s.raw().request('GET /api/events/u');
+    await other.sees('text/event-stream');
+    await s.inject({ body: { kind: 'text', bytes: LARGE } }, 'topic://t');
+    await until(() => expect(s.core.memory.usedBytes).toBeGreaterThanOrEqual(LARGE.length));
+    await s.inject({ body: { kind: 'text', bytes: LARGE } }, 'topic://u');
+    await s.timers(1, 1000);
+    expect(other.text).not.toContain('data:');
+    for (const { socket } of stalled) socket.destroy();
+    await until(() => expect(s.core.memory.usedBytes).toBe(0));
+    other.socket.removeAllListeners('data').on('data', (text) => (other.text = other.text.slice(-20) + text));
+    await s.clock.advance(1000);
+    await other.sees('"}\n\n');
+    await until(() => expect(s.core.memory.usedBytes).toBe(0));
+    expect(s.core.totals().dropped).toBe(0);
+  });
 });
 
 test('a stop ends polls and streams at once', async () => {

@@ -94,10 +94,10 @@ export async function startServer({ web = {}, ...options } = {}) {
       until(() =>
         expect([...clock.timers].filter(({ at }) => at === clock.time + aheadMs)).toHaveLength(count),
       ),
-    /** Sends to the queue as another protocol would. */
-    inject(content) {
+    /** Sends, by default to the queue, as another protocol would. */
+    inject(content, address = 'q') {
       const payload = coreFormat.fromContent({ properties: new Map(), body: { kind: 'none' }, ...content });
-      const headers = { destination: Destination.parse('q'), durable: true, priority: 4, timestamp: 0 };
+      const headers = { destination: Destination.parse(address), durable: true, priority: 4, timestamp: 0 };
       const request = { ...headers, expiresAt: 0, deliverAt: 0, format: coreFormat, payload };
       return new Promise((resolve) => core.connect({ identity: {} }, { closed() {} }).send(request, resolve));
     },

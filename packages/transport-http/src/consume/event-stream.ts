@@ -9,6 +9,10 @@ import type { Taken } from './feed.ts';
 /** Messages are taken up to this many bytes for each write. The rest wait in the subscription. */
 const WRITE_BYTES = 64 * 1024;
 const COMMENT = [':\n\n'];
+const MEMORY_RETRY_MS = 1000;
+
+/** How many streams are writing each large payload. It counts against the memory once for them all. */
+const writerCounts = new WeakMap<Buffer, number>();
 
 /** A topic subscription that is written as server-sent events, one for each message. */
 export class EventStream {
@@ -22,6 +26,7 @@ export class EventStream {
   #isWriting = false;
   #isEnded = false;
   #keepAlive: Timer | undefined;
+  #memoryRetry: Timer | undefined;
 
   constructor(core: Core, identity: Identity, response: ServerResponse) {
     this.#core = core;
@@ -34,9 +39,9 @@ export class EventStream {
   start(definition: SubscriptionDefinition): void {
     try {
       this.#consumer = this.#connection.subscribe(
-        { ...definition, mode: 'presettled' },
+        { ...definition, mode: 'acknowledged' },
         {
-          isWritable: () => !this.#isWriting && this.#takenBytes < WRITE_BYTES,
+          isWritable: () => !this.#isWriting && this.#takenBytes < WRITE_BYTES && !this.#memoryRetry,
           deliver: (delivery, message) => this.#take({ delivery, message }),
           revoked: () => {},
           closed: () => this.#end(),
@@ -63,12 +68,27 @@ export class EventStream {
     this.#takenBytes += taken.message.payload.length;
     if (this.#taken.push(taken) > 1) return;
     // Once the dispatcher's run is over, so that all its messages share a write.
-    queueMicrotask(() => {
-      const pieces = events(this.#taken);
-      this.#taken = [];
-      this.#takenBytes = 0;
-      void this.#write(pieces);
-    });
+    queueMicrotask(() => this.#writeTaken());
+  }
+
+  #writeTaken(): void {
+    if (this.#isEnded) return;
+    const taken = this.#taken;
+    this.#taken = [];
+    this.#takenBytes = 0;
+    // Only the last can be large, as it ends the taking.
+    const last = taken.at(-1) as Taken;
+    const release = hold(this.#core, last.message.payload);
+    if (release === undefined) {
+      taken.pop();
+      this.#memoryRetry = this.#core.clock.setTimer(MEMORY_RETRY_MS, () => {
+        this.#memoryRetry = undefined;
+        this.#consumer?.wake();
+      });
+      this.#consumer?.settle(last.delivery, 'released');
+    }
+    void this.#write(events(taken)).then(release);
+    for (const { delivery } of taken) this.#consumer?.settle(delivery, 'accepted');
   }
 
   #beat(): void {
@@ -87,11 +107,27 @@ export class EventStream {
   #end(): void {
     this.#isEnded = true;
     this.#keepAlive?.cancel();
+    this.#memoryRetry?.cancel();
     this.#connection.close('released');
     // A client drops an event that was cut short.
     if (this.#isWriting) this.#response.destroy();
     else this.#response.end();
   }
+}
+
+/** Counts a large payload until the result is called. Gives nothing if it does not fit. */
+function hold({ memory }: Core, payload: Buffer): (() => void) | undefined {
+  if (payload.length <= WRITE_BYTES) return () => {};
+  // Capped, so that a limit which was lowered locks no message in.
+  const bytes = Math.min(payload.length, memory.limitBytes);
+  const count = writerCounts.get(payload) ?? 0;
+  if (count === 0 && !memory.reserve(bytes)) return undefined;
+  writerCounts.set(payload, count + 1);
+  return () => {
+    const left = (writerCounts.get(payload) as number) - 1;
+    writerCounts.set(payload, left);
+    if (left === 0) memory.release(bytes);
+  };
 }
 
 function* events(taken: readonly Taken[]): Generator<string> {
