@@ -34,6 +34,7 @@ test.each(ENDINGS)('prepared work survives %s unseen, and any connection can com
   const work = await startWork(h);
   expect(await prepare(h, work.transaction)).toBe('prepared');
   await end(work, h);
+  expect((await h.take('>', { mode: 'browse' })).texts).toEqual(['m2']);
   expect((await h.take('>')).texts).toEqual(['m2']);
   await h.clock.advance(120_000);
   const other = h.connect();
@@ -53,6 +54,7 @@ test.each(ENDINGS)('after %s a rollback brings the acknowledged messages back, f
   await prepare(h, work.transaction);
   await end(work, h);
   h.connect().connection.findBranch('x').rollback();
+  expect((await h.take('>', { mode: 'browse' })).texts).toEqual(numbered(3));
   await h.restart();
   expect((await h.take('>')).counts.slice(0, 2)).toEqual(['m0:1', 'm1:1']);
   expect(await h.storedReferenceCount()).toBe(0);
@@ -99,6 +101,16 @@ test('another user can complete a branch only once it is prepared, and with the 
     find('writer'),
     h.connect({ identity: { user: 'writer' } }).connection.preparedXids(),
   ]).toEqual([undefined, 'NOT_ALLOWED', []]);
+});
+
+test("a branch that used only temporary destinations is its own user's alone", async () => {
+  const users = ['ann', 'bob'].map((name) => ({ name, password: 'x', groups: [] }));
+  const h = await Harness.start({ security: { users, allowAnonymous: false } });
+  const [ann, bob] = users.map(({ name }) => h.connect({ identity: { user: name } }));
+  const transaction = ann.connection.beginBranch('x');
+  ann.send(bob.connection.createTemporary('temp-queue').uri, 'reply', { transaction });
+  await prepare(h, transaction);
+  expect([ann.connection.preparedXids(), bob.connection.preparedXids()]).toEqual([['x'], []]);
 });
 
 test('a consumer that owns its redelivery keeps what a rollback gives back, uncounted', async () => {

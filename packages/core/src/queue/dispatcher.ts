@@ -262,5 +262,7 @@ export class Dispatcher {
 
 /** As in ActiveMQ, a browser also sees what consumers hold unacknowledged, but not what is delayed. */
 function isOffered(lane: Lane, reader: Reader): boolean {
-  return lane.get(COLUMN.notBefore) === 0 && (reader.recipient.isBrowser || !lane.is(STATE.taken));
+  return (
+    lane.get(COLUMN.notBefore) === 0 && !lane.is(reader.recipient.isBrowser ? STATE.prepared : STATE.taken)
+  );
 }

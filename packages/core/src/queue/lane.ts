@@ -11,8 +11,10 @@ export const STATE = {
   flagged: 4,
   /** A consumer has the message and has not settled it. */
   taken: 8,
+  /** A prepared transaction has acknowledged it, so not even a browser sees it. */
+  prepared: 16,
 } as const;
-const FAILURES_SHIFT = 4;
+const FAILURES_SHIFT = 5;
 export const FAILURES_MAX = 65_535;
 
 export function failureState(failures: number, flagged: boolean): number {

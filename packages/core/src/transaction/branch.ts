@@ -1,6 +1,7 @@
 import type { Branch, Completion, Outcome } from '../commands.ts';
 import type { BrokerError } from '../errors.ts';
 import type { Memo } from '../flow/memos.ts';
+import { STATE } from '../queue/lane.ts';
 import type { Queue } from '../queue/queue.ts';
 import { Destination } from '../routing/destination.ts';
 import type { Runtime } from '../runtime.ts';
@@ -55,9 +56,14 @@ export class XaBranch extends LocalTransaction implements Branch {
   /** Its own user may, and once it is prepared, anyone who could have done the same work. */
   isOpenTo(rights: Rights): boolean {
     if (rights.user === this.user) return true;
+    const used = (uris: readonly string[] = []): Destination[] =>
+      uris.map((uri) => Destination.parse(uri)).filter(({ isTemporary }) => !isTemporary);
+    // No rule speaks of temporary destinations, so they show nobody to be fit.
+    const [written, read] = [used(this.#prepared?.written), used(this.#prepared?.read)];
     return (
-      this.#prepared?.written.every((uri) => rights.allows('write', Destination.parse(uri))) === true &&
-      this.#prepared.read.every((uri) => rights.allows('read', Destination.parse(uri)))
+      written.length + read.length > 0 &&
+      written.every((each) => rights.allows('write', each)) &&
+      read.every((each) => rights.allows('read', each))
     );
   }
 
@@ -84,6 +90,7 @@ export class XaBranch extends LocalTransaction implements Branch {
     } else if (this.runtime.stopping) {
       this.runtime.writer.afterSync(() => done(ended()));
     } else {
+      this.#markAcks(false);
       this.applyAll();
       this.#complete();
       this.runtime.writer.afterSync(done);
@@ -95,6 +102,7 @@ export class XaBranch extends LocalTransaction implements Branch {
       super.rollback();
       return;
     }
+    this.#markAcks(false);
     giveBack(this.work.discard());
     this.#complete();
   }
@@ -110,6 +118,7 @@ export class XaBranch extends LocalTransaction implements Branch {
         this.work.settlements.push({ lease, outcome, cause: undefined });
       }
     }
+    this.#markAcks(true);
   }
 
   #store(): void {
@@ -118,6 +127,7 @@ export class XaBranch extends LocalTransaction implements Branch {
     for (const [key, memo] of this.memos) {
       if (memo.sequence !== undefined && this.memos.delete(key)) memos.keep(memo);
     }
+    this.#markAcks(true);
     const read = new Set(this.work.settlements.map(({ lease }) => lease.reader.queue.destination.uri));
     this.#prepared = { written: [...this.destinations.keys()], read: [...read] };
     this.#recordKey = BRANCH_RECORD_PREFIX + numbers.take();
@@ -130,6 +140,12 @@ export class XaBranch extends LocalTransaction implements Branch {
       memos: [...this.memos.values()].filter((memo) => memo.isDurable),
       ...this.#prepared,
     } satisfies BranchRecord);
+  }
+
+  #markAcks(isPrepared: boolean): void {
+    for (const { lease } of this.work.settlements) {
+      if (lease.lane.seek(lease.position)) lease.lane.mark(STATE.prepared, isPrepared);
+    }
   }
 
   #ackRuns(): AckRun[] {
