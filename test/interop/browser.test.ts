@@ -68,3 +68,23 @@ test('@stomp/stompjs in Chromium takes text and bytes from a queue, and replies'
   }
   expect(await page.locator('li').allTextContents()).toEqual(Object.keys(requests));
 });
+
+test('Chromium shows a message that holds a page, but runs none of it', { timeout: 180_000 }, async () => {
+  const broker = await ownBroker({ listen: ['http://127.0.0.1:0'] });
+  const url = `http://127.0.0.1:${broker.port('http')}/api/message/pages?type=queue`;
+  const script = `<script>document.getElementById('state').textContent = 'ran'</script>`;
+  const html = `<p id="state">idle</p>${script}`;
+  const page = await openPage(html);
+  expect(await page.locator('#state').textContent()).toBe('ran');
+  const bodies = {
+    'text/html': html,
+    'application/xhtml+xml': `<html xmlns="http://www.w3.org/1999/xhtml">${html}</html>`,
+    'image/svg+xml': `<svg xmlns="http://www.w3.org/2000/svg"><text id="state">idle</text>${script}</svg>`,
+  };
+  for (const [type, body] of Object.entries(bodies)) {
+    const headers = { 'content-type': type };
+    await fetch(`${url}&Content-Security-Policy=script-src+*`, { method: 'POST', headers, body });
+    await page.goto(url);
+    expect(await page.locator('#state').textContent()).toBe('idle');
+  }
+});
