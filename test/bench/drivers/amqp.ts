@@ -1,7 +1,8 @@
 // AMQP 1.0 with one session and one link to a connection. Deliveries are unsettled on both legs.
 import { randomUUID } from 'node:crypto';
-import { connect, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import type { BodyVisitor, Driver, Endpoint, MessageShape } from '../driver.ts';
+import { connectReading } from './socket.ts';
 
 const CODE = {
   open: 0x10,
@@ -23,7 +24,7 @@ const CODE = {
 } as const;
 const WINDOW = 0x3fff_ffff;
 const CONSUMER_CREDIT = 1000;
-const READ_BYTES = 1 << 20;
+const FRAME_BYTES_MAX = 1 << 20;
 const [NULL, TRUE, FALSE] = [Buffer.of(0x40), Buffer.of(0x41), Buffer.of(0x42)];
 
 function wide(typeCode: number, ...numbers: number[]): Buffer {
@@ -81,10 +82,8 @@ interface LinkEvents {
 class Link {
   readonly socket: Socket;
   readonly attached: Promise<void>;
-  readonly #input = Buffer.allocUnsafe(2 * READ_BYTES);
   readonly #events: LinkEvents;
   readonly #opening: Buffer;
-  #inputBytes = 0;
   #isClosing = false;
   #onAttached = (): void => {};
 
@@ -95,21 +94,14 @@ class Link {
     const identity = [text(role), uint(0), role === 'sender' ? FALSE : TRUE];
     this.#opening = Buffer.concat([
       Buffer.from('AMQP\x00\x01\x00\x00'),
-      frame(0, composite(CODE.open, text(randomUUID()), NULL, uint(READ_BYTES))),
+      frame(0, composite(CODE.open, text(randomUUID()), NULL, uint(FRAME_BYTES_MAX))),
       frame(0, composite(CODE.begin, NULL, uint(0), uint(WINDOW), uint(WINDOW))),
       frame(
         0,
         composite(CODE.attach, ...identity, Buffer.of(0x50, 0), NULL, ...termini, NULL, NULL, uint(0)),
       ),
     ]);
-    // Reads land right behind the last partial frame, so nothing is allocated for them.
-    const buffer = (): Buffer => this.#input.subarray(this.#inputBytes);
-    this.socket = connect({
-      port,
-      host: '127.0.0.1',
-      noDelay: true,
-      onread: { buffer, callback: this.#read },
-    });
+    this.socket = connectReading(port, this.#read);
     this.socket.write(Buffer.from('AMQP\x03\x01\x00\x00'));
     this.socket.write(frame(1, composite(CODE.saslInit, text('ANONYMOUS', 0xa3))));
     this.attached = new Promise((resolve, reject) => {
@@ -126,31 +118,29 @@ class Link {
     await new Promise((resolve) => this.socket.once('close', resolve));
   };
 
-  readonly #read = (readBytes: number): boolean => {
-    const input = this.#input;
-    const available = this.#inputBytes + readBytes;
+  readonly #read = (input: Buffer): number => {
+    const available = input.length;
     let start = 0;
     while (available - start >= 8) {
       const size = input.readUInt32BE(start);
       const isProtocolHeader = size === 0x414d5150;
       const end = start + (isProtocolHeader ? 8 : size);
       if (end > available) break;
-      if (end - start > 8) this.#dispatch(start + 4 * input.readUInt8(start + 4), end);
+      if (end - start > 8) this.#dispatch(input, start + 4 * input.readUInt8(start + 4), end);
       start = end;
     }
-    this.#inputBytes = input.copy(input, 0, start, available);
     if (!this.#isClosing) this.#events.readEnded();
-    return true;
+    return start;
   };
 
-  #dispatch(body: number, end: number): void {
-    const code = this.#input.readUInt8(body + 2);
+  #dispatch(input: Buffer, body: number, end: number): void {
+    const code = input.readUInt8(body + 2);
     if (code === CODE.saslOutcome) this.socket.write(this.#opening);
     else if (code === CODE.attach) this.#onAttached();
     else if (code >= CODE.detach && code <= CODE.close) {
-      this.#fail(`The broker ended the link: ${JSON.stringify(this.#input.toString('latin1', body, end))}`);
+      this.#fail(`The broker ended the link: ${JSON.stringify(input.toString('latin1', body, end))}`);
       this.socket.destroy();
-    } else this.#events.frame(code, this.#input, body + 3, end);
+    } else this.#events.frame(code, input, body + 3, end);
   }
 
   #fail(reason: string): void {

@@ -1,11 +1,11 @@
 // MQTT 3.1.1. A durable load is QoS 1 to a stored session, and any other is QoS 0.
 import { randomUUID } from 'node:crypto';
-import { connect, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { generate, type Packet } from 'mqtt-packet';
 import type { BodyVisitor, Driver, Endpoint } from '../driver.ts';
+import { connectReading } from './socket.ts';
 
 const TYPE = { connack: 2, publish: 3, puback: 4, suback: 9 } as const;
-const READ_BYTES = 1 << 20;
 
 interface ConnectionEvents {
   packet(type: number, bytes: Buffer, end: number): void;
@@ -16,15 +16,12 @@ interface ConnectionEvents {
 
 class Connection {
   readonly socket: Socket;
-  readonly #input = Buffer.allocUnsafe(READ_BYTES);
   readonly #events: ConnectionEvents;
-  #inputBytes = 0;
   #isClosing = false;
 
   constructor({ port }: Endpoint, events: ConnectionEvents) {
     this.#events = events;
-    const onread = { buffer: (): Buffer => this.#input.subarray(this.#inputBytes), callback: this.#read };
-    this.socket = connect({ port, host: '127.0.0.1', noDelay: true, onread });
+    this.socket = connectReading(port, this.#read);
     this.socket.on('error', events.failed);
     this.socket.on('close', () => this.#isClosing || events.failed(new Error('The broker hung up')));
   }
@@ -44,9 +41,8 @@ class Connection {
     await new Promise((resolve) => this.socket.once('close', resolve));
   };
 
-  readonly #read = (readBytes: number): boolean => {
-    const input = this.#input;
-    const available = this.#inputBytes + readBytes;
+  readonly #read = (input: Buffer): number => {
+    const available = input.length;
     let start = 0;
     for (let end = packetEnd(input, 0, available); end <= available; end = packetEnd(input, end, available)) {
       const type = (input[start] as number) >>> 4;
@@ -55,9 +51,8 @@ class Connection {
       else this.socket.destroy();
       start = end;
     }
-    this.#inputBytes = input.copy(input, 0, start, available);
     if (!this.#isClosing) this.#events.readEnded();
-    return true;
+    return start;
   };
 }
 

@@ -1,9 +1,9 @@
 // STOMP 1.2. A durable send asks for a receipt. The consumer has ack:client, and acknowledges after each read.
 import { once } from 'node:events';
-import { connect, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import type { BodyVisitor, Driver } from '../driver.ts';
+import { connectReading } from './socket.ts';
 
-const READ_BYTES = 1 << 20;
 const HEAD_END = Buffer.from('\n\n');
 const INITIAL = { error: 0x45, message: 0x4d, receipt: 0x52 } as const;
 const RECEIPT_ID_DIGITS = 10;
@@ -20,11 +20,9 @@ interface SessionEvents {
 
 /** Logs in, writes a first frame, and waits for the receipt of that one. */
 async function open(port: number, firstHead: string, events: SessionEvents) {
-  const input = Buffer.allocUnsafe(READ_BYTES);
-  let [heldBytes, isOpen, isClosing] = [0, false, false];
+  let [isOpen, isClosing] = [false, false];
 
-  function callback(readBytes: number): boolean {
-    const bytes = input.subarray(0, heldBytes + readBytes);
+  function consume(bytes: Buffer): number {
     let start = 0;
     for (;;) {
       while (bytes[start] === 10) start++;
@@ -33,18 +31,16 @@ async function open(port: number, firstHead: string, events: SessionEvents) {
       const end = headEnd + 3 + (initial === INITIAL.message ? events.bodyBytes : 0);
       if (headEnd === -1 || end > bytes.length) break;
       if (initial === INITIAL.error) socket.destroy(new Error(bytes.toString('utf8', start, headEnd)));
-      if (socket.destroyed) return false;
+      if (socket.destroyed) return bytes.length;
       if (isOpen) events.frame(bytes, start, headEnd);
       else if (initial === INITIAL.receipt) isOpen = socket.emit('open');
       start = end;
     }
     if (isOpen && !isClosing) events.readEnded(bytes, socket);
-    heldBytes = bytes.copy(input, 0, start);
-    return true;
+    return start;
   }
 
-  const onread = { buffer: (): Buffer => input.subarray(heldBytes), callback };
-  const socket: Socket = connect({ port, host: '127.0.0.1', noDelay: true, onread });
+  const socket: Socket = connectReading(port, consume);
   socket
     .on('error', events.failed)
     .on('end', () => isClosing || socket.destroy(new Error('The broker hung up')));
