@@ -89,6 +89,14 @@ describe('a login', () => {
     await holder.send(Q, 'a');
   });
 
+  test('may follow the ConnectionControl with which a failover client reconnects', async () => {
+    const peer = await (await (await startServer()).socket()).open();
+    peer.write({ kind: 'ConnectionControl', faultTolerant: true });
+    await peer.logIn({ faultTolerant: true, failoverReconnect: true });
+    await peer.send(Q, 'a');
+    expect(await peer.browse(Q)).toHaveLength(1);
+  });
+
   test('that has ended leaves its socket only the frames of a handshake', async () => {
     const peer = await (await startServer()).client();
     await peer.request({ kind: 'RemoveInfo', objectId: peer.connectionId });

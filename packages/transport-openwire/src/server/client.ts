@@ -101,7 +101,6 @@ export class Client {
       case 'SessionInfo':
       case 'FlushCommand':
       case 'ControlCommand':
-      case 'ConnectionControl':
         break;
       default:
         throw new CodecError(`A client cannot send a ${command.kind}`);

@@ -126,6 +126,9 @@ class OpenWireHandler implements ChannelHandler {
         this.#channel.close();
       } else if (command.kind === 'ConnectionInfo') {
         this.#logIn(command, output);
+      } else if (command.kind === 'ConnectionControl') {
+        // A failover client that reconnects sends it ahead of its login. It asks nothing of a broker.
+        output.answer(command);
       } else if (command.kind === 'BrokerInfo') {
         throw new CodecError("ActiveMQ's network connectors are not supported");
       } else if (command.kind === 'RemoveInfo' && command.objectId?.kind === 'ConnectionId') {
