@@ -4,7 +4,6 @@ import { expect, test } from 'vitest';
 import { FieldReader } from '../src/codec/field-reader.ts';
 import { varintBytes, writeVarint } from '../src/codec/field-writer.ts';
 import { toCorrelationData, toCorrelationId } from '../src/mapping/correlation.ts';
-import { toPayload } from '../src/mapping/incoming.ts';
 import { toBindingName, toDestination, toTopic } from '../src/mapping/names.ts';
 import { sharedParts } from '../src/mapping/outgoing.ts';
 import { hex } from './peer.ts';
@@ -74,21 +73,6 @@ test("another protocol's properties become text that a client can read", () => {
     hex('26 00016e 000137  26 00017a 0003efbfbd'),
   );
 });
-
-test.each(['\n', '\x7f', '\x85', '\ufdd0', '\u{1ffff}'])(
-  'the character %j, at which Mosquitto hangs up, is passed on only if MQTT sent it (1.5.4, [MQTT-3.3.2-17])',
-  (text) => {
-    const deliveredValue = (payload) => {
-      const message = new Message({ destination: new Destination('topic', 't') }, coreFormat, payload);
-      return sharedParts(message, message.envelope).properties.subarray(6).toString();
-    };
-    const userProperties = [['p', text]];
-    expect(
-      deliveredValue(coreFormat.fromContent({ properties: new Map(userProperties), body: { kind: 'none' } })),
-    ).toBe('\ufffd');
-    expect(deliveredValue(toPayload(Buffer.alloc(0), { userProperties }))).toBe(text);
-  },
-);
 
 test('a repeated user property stays repeated when the broker removes another', () => {
   const repeatedProperties = [

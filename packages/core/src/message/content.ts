@@ -33,7 +33,7 @@ export interface Content {
   readonly contentType?: string | undefined;
   readonly groupSequence?: number | undefined;
   readonly properties: ReadonlyMap<string, Value>;
-  /** The producer's exact pairs, in order, where those matter, as when a name repeats. `properties` has each name's last. */
+  /** If the producer gave a name more than once, all its pairs in order. `properties` has each name's last. */
   readonly repeatedProperties?: readonly (readonly [string, string])[] | undefined;
   /** The producer said that the body is bytes, where it could have said nothing. */
   readonly declaresBytes?: boolean | undefined;

@@ -5,7 +5,6 @@ import { BrokerError, coreFormat, type SendRequest } from '@karere/core';
 import { NO_PROPERTIES, type Properties } from '../codec/properties.ts';
 import { toCorrelationId } from './correlation.ts';
 import { toDestination } from './names.ts';
-import { isSafeText } from './text.ts';
 
 const NONE: ReadonlyMap<string, string> = new Map();
 
@@ -19,16 +18,13 @@ export function toPayload(bytes: Buffer, given: Readonly<Properties>): Buffer {
     throw new BrokerError('INVALID_MESSAGE', 'The payload is not UTF-8, as its format indicator says it is');
   }
   const properties = userProperties === undefined ? NONE : new Map(userProperties);
-  // Otherwise the pairs are kept too, as they must be passed on unaltered [MQTT-3.3.2-17].
-  const mapSuffices =
-    userProperties?.length === properties.size && userProperties.every((pair) => pair.every(isSafeText));
   return coreFormat.fromContent({
     correlationId: correlationData === undefined ? undefined : toCorrelationId(correlationData),
     replyTo: responseTopic === undefined ? undefined : toDestination(responseTopic),
     contentType,
     groupSequence: toGroupSequence(properties.get('JMSXGroupSeq')),
     properties,
-    repeatedProperties: mapSuffices ? undefined : userProperties,
+    repeatedProperties: userProperties?.length === properties.size ? undefined : userProperties,
     declaresBytes: payloadFormatIndicator === 0,
     body: { kind: isText ? 'text' : 'bytes', bytes },
   });

@@ -16,7 +16,6 @@ import { PROPERTY, USER_PROPERTY_ID } from '../codec/properties.ts';
 import type { SharedParts } from '../codec/publish-writer.ts';
 import { toCorrelationData } from './correlation.ts';
 import { toTopic } from './names.ts';
-import { toSafeText } from './text.ts';
 
 const NO_BYTES = Buffer.alloc(0);
 
@@ -95,7 +94,7 @@ function userProperties(message: Message, delivery: Delivery): Iterable<readonly
 }
 
 function encodeProperties(message: Message, delivery: Delivery, { isText, contentType }: PlainBody): Buffer {
-  const { replyTo, correlationId, declaresBytes, repeatedProperties } = message.content;
+  const { replyTo, correlationId, declaresBytes } = message.content;
   const encoded: Buffer[] = [];
   if (isText || declaresBytes)
     encoded.push(Buffer.from([PROPERTY.payloadFormatIndicator.id, isText ? 1 : 0]));
@@ -104,9 +103,8 @@ function encodeProperties(message: Message, delivery: Delivery, { isText, conten
   if (correlationId !== undefined) {
     encoded.push(property(PROPERTY.correlationData.id, toCorrelationData(correlationId)));
   }
-  const bytesOf = repeatedProperties ? textBytes : (text: string): Buffer => Buffer.from(toSafeText(text));
   for (const [name, value] of userProperties(message, delivery)) {
-    encoded.push(property(USER_PROPERTY_ID, bytesOf(name), bytesOf(valueText(value))));
+    encoded.push(property(USER_PROPERTY_ID, textBytes(name), textBytes(valueText(value))));
   }
   return encoded.length === 0 ? NO_BYTES : Buffer.concat(encoded);
 }
