@@ -272,6 +272,8 @@ export interface Transaction {
 
 /** Once prepared, it takes no more sends or acks, and outlives its connection and the broker. */
 export interface Branch extends Transaction {
+  /** It still takes sends and acks. */
+  readonly isOpen: boolean;
   readonly isPrepared: boolean;
   /** As `commit`, for the first phase. A read-only branch has thereby ended. A repeat succeeds. */
   prepare(done: (error: BrokerError | undefined, isReadOnly: boolean) => void): void;

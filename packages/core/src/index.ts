@@ -10,6 +10,7 @@ export type { Body, Content, Value } from './message/content.ts';
 export { coreFormat } from './message/core-format.ts';
 export { DEAD_LETTER_PROPERTY_NAMES, deadLetterProperties } from './message/dead-letter.ts';
 export { Decoded } from './message/decoded.ts';
+export { DUPLICATE_KEY_PROPERTY } from './message/directives.ts';
 export { DEFAULT_PRIORITY, type Envelope, PRIORITY_MAX, type SendHeaders } from './message/envelope.ts';
 export type { Format } from './message/format.ts';
 export { isUtf8Type } from './message/media-type.ts';
@@ -23,7 +24,7 @@ export {
   valueText,
 } from './message/plain.ts';
 export { DEFAULT_POLICY, type Policy, type PolicyRule } from './policy.ts';
-export { Destination, type DestinationKind } from './routing/destination.ts';
+export { CONSUMER_OPTIONS_START, Destination, type DestinationKind } from './routing/destination.ts';
 export { type Composite, DEFAULT_VIRTUAL_TOPICS, type VirtualTopic } from './routing/forwarding.ts';
 export { SCHEDULE_PROPERTY } from './schedule/schedule.ts';
 export { hashPassword, passwordKind } from './security/passwords.ts';
@@ -44,3 +45,4 @@ export type * from './store/store.ts';
 export { type IndexOperation, StoreIndex } from './store/store-index.ts';
 export { NO_KEY, PagedTable } from './table/paged-table.ts';
 export { StringPool } from './table/string-pool.ts';
+export { formatXid, parseXid, XID_PART_BYTES_MAX } from './transaction/xid.ts';

@@ -6,7 +6,7 @@ import type { Value } from './content.ts';
 import type { Message } from './message.ts';
 import { valueText } from './plain.ts';
 
-const DUPLICATE_KEY_PROPERTY = '_AMQ_DUPL_ID';
+export const DUPLICATE_KEY_PROPERTY = '_AMQ_DUPL_ID';
 const RETAIN_PROPERTY = 'ActiveMQ.Retain';
 // Each of those names has these letters, and a search for them costs far less than decoding.
 const MARKER = Buffer.from('MQ');

@@ -4,7 +4,7 @@ import type { ClientContext } from './context.ts';
 import type { Pending } from './dispatched.ts';
 import { Refusal, required, XaCode, xaRefusal } from './errors.ts';
 import type { Request } from './output.ts';
-import { parseXid, xidText } from './xid.ts';
+import { wireXid, xidText } from './xid.ts';
 
 type TransactionId = Structure<'LocalTransactionId' | 'XaTransactionId'>;
 
@@ -175,7 +175,7 @@ export class Transactions {
     const { connection, output } = this.#context;
     const data = connection
       .preparedXids()
-      .flatMap((xid) => parseXid(xid) ?? [])
+      .flatMap((xid) => wireXid(xid) ?? [])
       .slice(0, ARRAY_ITEMS_MAX);
     // A prepare that is not synced yet must not be committed on the strength of this list.
     connection.afterSync(() => output.write({ kind: 'DataArrayResponse', correlationId: commandId, data }));
