@@ -48,6 +48,43 @@ test('a confirmed message of an implicit broker survives kill -9, in karere-data
   expect(readdirSync(join(folder, 'karere-data/app'))).toContain('db.data');
 });
 
+test.each([
+  ['commit', { in: [], out: ['x'] }],
+  ['rollback', { in: ['a'], out: [] }],
+])('a prepared branch stays hidden over kill -9, and its %s survives another', async (method, expected) => {
+  const folder = temporaryFolder();
+  const life = async (steps: string) => {
+    const { stdout, stderr } = await runProgram(
+      `import { writeSync } from 'node:fs';
+      import { connect } from 'karere/client';
+      const connection = await connect('vm://app');
+      const { xa } = connection;
+      const session = connection.createSession({ mode: 'transacted' });
+      const found = { in: [], out: [], xids: await xa.recover() };
+      for (const queue of ['in', 'out']) {
+        const consumer = await session.createConsumer(queue, { prefetch: 0 });
+        for (let message; (message = await consumer.receive({ timeout: 0 })); ) found[queue].push(message.body);
+      }
+      ${steps}
+      writeSync(1, JSON.stringify({ ...found, xids: found.xids.map((xid) => String(xid.globalTransactionId)) }));
+      process.kill(process.pid, 'SIGKILL');`,
+      folder,
+    );
+    expect(stderr).toBe('');
+    return JSON.parse(stdout);
+  };
+  await life(`
+    const xid = { formatId: 1, globalTransactionId: 'order-17', branchQualifier: '' };
+    await connection.createSession().send('in', 'a');
+    await session.startBranch(xid);
+    await (await session.createConsumer('in')).receive();
+    await session.send('out', 'x');
+    await session.endBranch();
+    await xa.prepare(xid);`);
+  expect(await life(`await xa.${method}(found.xids[0]);`)).toEqual({ in: [], out: [], xids: ['order-17'] });
+  expect(await life('')).toEqual({ ...expected, xids: [] });
+});
+
 test('the client loads nothing of the broker for amqp://', async () => {
   const folder = temporaryFolder();
   const hooks = `import { appendFileSync } from 'node:fs';

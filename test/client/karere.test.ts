@@ -74,6 +74,7 @@ describe.each(['vm', 'amqp'])('over %s://', (scheme) => {
     await (await next(consumer)).reject('unreadable');
     expect(await consumer.receive({ timeout: 0 })).toBeUndefined();
     const dead = await next(await session.createConsumer('ActiveMQ.DLQ', { selector: `queue = '${queue}'` }));
+    expect(dead.destination).toBe(`queue://${scheme === 'vm' ? 'ActiveMQ.DLQ' : queue}`);
     expect(dead.properties).toMatchObject({
       dlqDeliveryFailureCause: 'rejected: application: unreadable',
       originalDestination: `queue://${queue}`,

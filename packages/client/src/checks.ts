@@ -25,6 +25,14 @@ export function closed(what: string): KarereError {
   return new KarereError('CLOSED', `The ${what} is closed`);
 }
 
+/** Only the broker's own word makes a failed commit a rollback. */
+export function failCommit(cause: KarereError): never {
+  if (cause.code === 'TRANSACTION_ROLLED_BACK') throw cause;
+  throw new KarereError('COMMIT_IN_DOUBT', `The commit may or may not have happened: ${cause.message}`, {
+    cause,
+  });
+}
+
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false;
   // By shape, since a test runner's sandbox has an Object of its own.

@@ -7,6 +7,7 @@ import type {
   KarereError,
   Requestor,
   SessionOptions,
+  XaResource,
 } from './api/index.ts';
 import { checkOptions, closed, oneOf } from './checks.ts';
 import type { LeaseBroker } from './providers/provider.ts';
@@ -16,6 +17,7 @@ import type { ConnectionContext } from './session-context.ts';
 import { settingsOf } from './settings.ts';
 import { Supervisor } from './supervisor.ts';
 import { ClientTemporary } from './temporary.ts';
+import { ClientXaResource } from './xa.ts';
 
 const SESSION = { mode: oneOf(['auto', 'dups-ok', 'client', 'individual', 'transacted']) };
 
@@ -35,6 +37,7 @@ export async function openConnection(
 
 class ClientConnection implements Connection {
   readonly closed: Promise<KarereError | undefined>;
+  readonly xa: XaResource;
   readonly #context: ConnectionContext;
   readonly #sessions = new Set<ClientSession>();
   #closing: Promise<void> | undefined;
@@ -42,6 +45,7 @@ class ClientConnection implements Connection {
   constructor(supervisor: Supervisor) {
     this.#context = { supervisor, isStarted: true };
     this.closed = supervisor.ended.promise;
+    this.xa = new ClientXaResource(supervisor);
   }
 
   get url(): string {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { DEFAULT_PRIORITY, PRIORITY_MAX, type Value } from '@karere/core';
+import { DEFAULT_PRIORITY, DUPLICATE_KEY_PROPERTY, PRIORITY_MAX, type Value } from '@karere/core';
 import type { Body, DeliveryOptions, SendOptions } from './api/index.ts';
 import {
   anything,
@@ -7,6 +7,7 @@ import {
   checkOptions,
   flag,
   milliseconds,
+  name,
   record,
   signal,
   text,
@@ -39,6 +40,7 @@ export const SEND: Checks<SendOptions> = {
   },
   group: text,
   groupSequence: whole(-(2 ** 31), 2 ** 31 - 1),
+  duplicateKey: name,
   signal,
 };
 
@@ -57,6 +59,12 @@ export interface Draft {
   address(): Outgoing;
 }
 
+function propertiesOf({ properties, duplicateKey }: SendOptions): ReadonlyMap<string, Value> {
+  if (duplicateKey !== undefined)
+    return toProperties({ ...properties, [DUPLICATE_KEY_PROPERTY]: duplicateKey });
+  return properties ? toProperties(properties) : NO_PROPERTIES;
+}
+
 export function draftOf(
   target: Target,
   given: Body,
@@ -72,7 +80,7 @@ export function draftOf(
   } = options;
   const { timeToLive = defaults.timeToLive, delay = defaults.delay } = options;
   const body = toBody(given);
-  const properties = options.properties ? toProperties(options.properties) : NO_PROPERTIES;
+  const properties = propertiesOf(options);
   const replyTo = options.replyTo === undefined ? undefined : targetOf(options.replyTo);
   const timestamp = Date.now();
   const expiresAt = timeToLive ? timestamp + Math.ceil(timeToLive) : 0;

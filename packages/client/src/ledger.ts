@@ -1,10 +1,11 @@
 import type { Outcome } from '@karere/core';
 import type { SessionMode } from './api/index.ts';
+import { illegalState } from './checks.ts';
 import type { Held } from './inbox.ts';
 import type { Transaction } from './providers/provider.ts';
 import type { Supervisor } from './supervisor.ts';
 import { deferred, Turns } from './waiting.ts';
-import { Work } from './work.ts';
+import { type Begin, Work } from './work.ts';
 
 /** What a session's application has seen and not yet settled, and its open transaction. */
 export class Ledger {
@@ -14,6 +15,8 @@ export class Ledger {
   readonly #turns = new Turns();
   #seen = new Set<Held>();
   #work: Work | undefined;
+  /** `#work` is part of a distributed transaction, and stays until `endBranch` even if it fails. */
+  #isInBranch = false;
 
   constructor(supervisor: Supervisor, mode: SessionMode) {
     this.#supervisor = supervisor;
@@ -24,6 +27,31 @@ export class Ledger {
   work(): Work | undefined {
     if (this.#mode === 'transacted') this.#work ??= new Work(this.#supervisor);
     return this.#work;
+  }
+
+  get isInBranch(): boolean {
+    return this.#isInBranch;
+  }
+
+  async startBranch(begin: Begin): Promise<void> {
+    if (this.#work !== undefined)
+      throw illegalState('The session has an open transaction; commit it or roll it back first');
+    const work = new Work(this.#supervisor, begin);
+    this.#work = work;
+    this.#isInBranch = true;
+    await work.begin();
+    if (work.failure === undefined) return;
+    if (this.#work === work) {
+      this.#isInBranch = false;
+      await this.rollback('its branch did not start');
+    }
+    throw work.failure.cause ?? work.failure;
+  }
+
+  /** Hands what was sent and received over to the branch, as a commit does to the broker. */
+  endBranch(): Promise<void> {
+    this.#isInBranch = false;
+    return this.commit();
   }
 
   saw(held: Held): void {
@@ -66,6 +94,7 @@ export class Ledger {
       await work.begin();
       await work.sendsEnded();
       if (seen.some((held) => !held.isLive)) work.doom('one of its consumers has ended');
+      if (work.handle?.hasEnded) work.doom('its branch was completed before endBranch');
       if (work.failure !== undefined) {
         await this.#undo(seen, work);
         throw work.failure;
@@ -96,7 +125,7 @@ export class Ledger {
   #take(): [Held[], Work | undefined] {
     const taken: [Held[], Work | undefined] = [[...this.#seen], this.#work];
     this.#seen = new Set();
-    this.#work = undefined;
+    if (!this.#isInBranch) this.#work = undefined;
     return taken;
   }
 

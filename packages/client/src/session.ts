@@ -1,6 +1,7 @@
 import type {
   Address,
   Body,
+  BranchOptions,
   BrowseOptions,
   Consumer,
   ConsumerOptions,
@@ -10,9 +11,10 @@ import type {
   SendOptions,
   Session,
   SessionMode,
+  Xid,
 } from './api/index.ts';
 import { browse } from './browser.ts';
-import { checkArgument, closed, illegalState, name } from './checks.ts';
+import { checkArgument, checkOptions, closed, flag, illegalState, name } from './checks.ts';
 import { ClientConsumer } from './consumer.ts';
 import { draftOf } from './draft.ts';
 import { Ledger } from './ledger.ts';
@@ -22,6 +24,7 @@ import type { ConnectionContext, SessionContext } from './session-context.ts';
 import type { Resource } from './supervisor.ts';
 import { targetOf } from './temporary.ts';
 import { Running } from './waiting.ts';
+import { xidText } from './xa.ts';
 
 const CLOSING = 'its session was closed';
 
@@ -107,6 +110,20 @@ export class ClientSession implements Session {
     await this.#context.ledger.rollback('recover was called');
   }
 
+  async startBranch(xid: Xid, options: BranchOptions = {}): Promise<void> {
+    const text = xidText(xid);
+    checkOptions(options, { join: flag });
+    this.#checkMode('startBranch', true);
+    const { join = false } = options;
+    await this.#context.ledger.startBranch((provider) => provider.branches().start(text, join));
+  }
+
+  async endBranch(): Promise<void> {
+    this.#checkOpen();
+    if (!this.#context.ledger.isInBranch) throw illegalState('The session is not in a branch');
+    await this.#context.ledger.endBranch();
+  }
+
   wake(): void {
     for (const consumer of [...this.#consumers]) {
       const { count } = this.#context.listening;
@@ -178,5 +195,7 @@ export class ClientSession implements Session {
     this.#checkOpen();
     if ((this.mode === 'transacted') !== isForTransactions)
       throw illegalState(`A session of the mode ${this.mode} has no ${method}`);
+    if (this.#context.ledger.isInBranch)
+      throw illegalState(`A session in a branch has no ${method}; call endBranch first`);
   }
 }

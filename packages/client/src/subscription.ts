@@ -1,4 +1,4 @@
-import type { SubscribeRequest } from '@karere/core';
+import { CONSUMER_OPTIONS_START, type Destination, type SubscribeRequest } from '@karere/core';
 import type { ConsumerOptions } from './api/index.ts';
 import { type Checks, checkOptions, flag, invalid, name, text, whole } from './checks.ts';
 import type { Target } from './temporary.ts';
@@ -10,10 +10,26 @@ const CONSUMER: Checks<ConsumerOptions> = {
   subscription: name,
   durable: flag,
   shared: flag,
+  exclusive: flag,
+  priority: whole(-128, 127),
+  retroactive: flag,
 };
 
 export function selectorOf(selector: string | undefined): string | undefined {
   return selector?.trim() ? selector : undefined;
+}
+
+function routingOf(
+  { isTopic, uri }: Destination,
+  { exclusive, priority, retroactive, shared, subscription }: ConsumerOptions,
+): Pick<SubscribeRequest, 'exclusive' | 'priority' | 'retroactive'> {
+  if ((exclusive || priority || retroactive) && uri.includes(CONSUMER_OPTIONS_START))
+    throw invalid('Give exclusive, priority and retroactive as options or behind the name, not both');
+  if ((exclusive || priority) && isTopic && !shared)
+    throw invalid('exclusive and priority need a queue or a shared subscription');
+  if (retroactive && (!isTopic || subscription !== undefined))
+    throw invalid('retroactive needs a topic, and no subscription');
+  return { exclusive, priority, retroactive };
 }
 
 /** Checks the options. The request is made anew for each connection, where a temporary has another name. */
@@ -37,5 +53,6 @@ export function requestOf(
   const subscription =
     name === undefined ? undefined : { name, global: clientId === undefined, durable, shared };
   const selector = selectorOf(options.selector);
-  return () => ({ destination: target.destination, selector, noLocal, subscription });
+  const routing = routingOf(target.destination, options);
+  return () => ({ destination: target.destination, selector, noLocal, subscription, ...routing });
 }

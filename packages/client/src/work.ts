@@ -1,11 +1,14 @@
 import { KarereError } from './api/index.ts';
-import type { Transaction } from './providers/provider.ts';
+import { failCommit } from './checks.ts';
+import type { Provider, Transaction } from './providers/provider.ts';
 import type { Supervisor } from './supervisor.ts';
 import { deferred, Running } from './waiting.ts';
 
 export interface PendingSend {
   finish(error?: unknown): void;
 }
+
+export type Begin = (provider: Provider) => Promise<Transaction>;
 
 /** One transaction of a session. It belongs to one life of the connection, so it is never split. */
 export class Work {
@@ -14,12 +17,14 @@ export class Work {
   /** Why it can only roll back. */
   failure: KarereError | undefined;
   readonly #supervisor: Supervisor;
+  readonly #begin: Begin;
   readonly #sends = new Set<PendingSend>();
   readonly #sending = new Running();
   readonly #ready = deferred();
   #isBeginning = false;
 
-  constructor(supervisor: Supervisor) {
+  constructor(supervisor: Supervisor, begin: Begin = (provider) => provider.begin()) {
+    this.#begin = begin;
     this.#supervisor = supervisor;
     supervisor.watchers.add(this.#interrupted);
   }
@@ -33,9 +38,7 @@ export class Work {
         else handle.rollback();
         this.#ready.resolve();
       };
-      this.#supervisor
-        .run((provider) => provider.begin(), begun)
-        .catch((error: Error) => this.doom(error.message, error));
+      this.#supervisor.run(this.#begin, begun).catch((error: Error) => this.doom(error.message, error));
     }
     return this.#ready.promise;
   }
@@ -70,12 +73,7 @@ export class Work {
   /** Needs `sendsEnded`, and no failure. */
   async commit(): Promise<void> {
     this.#supervisor.watchers.delete(this.#interrupted);
-    await this.handle?.commit().catch((cause: KarereError) => {
-      if (cause.code === 'TRANSACTION_ROLLED_BACK') throw cause;
-      throw new KarereError('COMMIT_IN_DOUBT', `The commit may or may not have happened: ${cause.message}`, {
-        cause,
-      });
-    });
+    await this.handle?.commit().catch(failCommit);
   }
 
   /** Needs a failure. */

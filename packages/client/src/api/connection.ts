@@ -8,6 +8,7 @@ import type {
   TemporaryDestination,
 } from './message.ts';
 import type { Session, SessionOptions } from './session.ts';
+import type { XaResource } from './xa.ts';
 
 type Pem = string | Uint8Array;
 
@@ -62,6 +63,8 @@ export interface Connection extends AsyncDisposable {
   readonly url: string;
   /** Resolves when the connection has ended for good: with the cause, unless that was `close`. */
   readonly closed: Promise<KarereError | undefined>;
+  /** Completes distributed transactions. It needs `vm://`. */
+  readonly xa: XaResource;
   createSession(options?: SessionOptions): Session;
   createTemporaryQueue(): Promise<TemporaryDestination>;
   createTemporaryTopic(): Promise<TemporaryDestination>;

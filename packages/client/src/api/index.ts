@@ -5,3 +5,4 @@ export { type ErrorCode, KarereError } from './errors.ts';
 export type * from './message.ts';
 export type * from './session.ts';
 export { type Typed, typed } from './typed.ts';
+export type * from './xa.ts';

@@ -70,6 +70,8 @@ export interface SendOptions extends DeliveryOptions {
   readonly group?: string | undefined;
   /** JMSXGroupSeq. */
   readonly groupSequence?: number | undefined;
+  /** Within the broker's window, a second send with this key to this destination is confirmed and not stored. */
+  readonly duplicateKey?: string | undefined;
   /** Ends the wait. A message that has already left may still arrive. */
   readonly signal?: AbortSignal | undefined;
 }
@@ -80,7 +82,7 @@ export interface MessageOf<Kind extends string, Content> {
   readonly properties: { readonly [name: string]: Value };
   /** Absent only if a foreign producer gave none. */
   readonly id: string | undefined;
-  /** The URI that it was sent to. */
+  /** The URI that it was sent to. Over `vm://`, that to which the broker has forwarded it, if any. */
   readonly destination: string;
   readonly correlationId: string | undefined;
   readonly replyTo: string | undefined;

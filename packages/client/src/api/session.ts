@@ -1,4 +1,5 @@
 import type { Address, Body, DeliveryOptions, Message, SendOptions } from './message.ts';
+import type { BranchOptions, Xid } from './xa.ts';
 
 export type SessionMode = 'auto' | 'dups-ok' | 'client' | 'individual' | 'transacted';
 
@@ -24,6 +25,10 @@ export interface Session extends AsyncDisposable {
   rollback(): Promise<void>;
   /** Gives back all that was received and not acknowledged, to come again in its order. */
   recover(): Promise<void>;
+  /** Until `endBranch`, a transacted session works in this branch of a distributed transaction. It needs `vm://`. */
+  startBranch(xid: Xid, options?: BranchOptions): Promise<void>;
+  /** Waits for its sends, and leaves the branch to be completed through `Connection.xa`, or joined again. */
+  endBranch(): Promise<void>;
   /** Waits for running listeners and unconfirmed sends, then rolls back or recovers. It never rejects. */
   close(): Promise<void>;
 }
@@ -51,6 +56,12 @@ export interface ConsumerOptions extends BrowseOptions {
   readonly durable?: boolean | undefined;
   /** The subscription's consumers split its messages. */
   readonly shared?: boolean | undefined;
+  /** The first such consumer of a queue or shared subscription gets all its messages. */
+  readonly exclusive?: boolean | undefined;
+  /** From -128 to 127; by default 0. A lower one gets a message only when no higher one can take it. */
+  readonly priority?: number | undefined;
+  /** On a topic, without `subscription`: it starts with the retained message and the history. */
+  readonly retroactive?: boolean | undefined;
 }
 
 export interface ReceiveOptions {

@@ -21,6 +21,7 @@ import {
 import { KarereError } from '../api/index.ts';
 import { ignore } from '../waiting.ts';
 import { asking, fromDialError, fromPeerError } from './amqp-errors.ts';
+import { translating } from './broker-errors.ts';
 import {
   type Arrival,
   type Outgoing,
@@ -101,7 +102,7 @@ class AmqpProvider implements Provider {
       const { destination, subscription } = request;
       if (subscription?.shared) this.#require('SHARED-SUBS', 'shared subscriptions');
       const link = this.#named(subscription?.shared ? undefined : subscription?.name, () =>
-        IncomingLink.from(this.#peer, request, randomUUID(), {
+        IncomingLink.from(this.#peer, withOptionsBehindName(request), randomUUID(), {
           message: (delivery, payload) => {
             const arrival = decode(payload, destination);
             if (typeof arrival === 'string') link.settle(delivery, rejected(arrival));
@@ -157,6 +158,10 @@ class AmqpProvider implements Provider {
     });
   }
 
+  branches(): never {
+    throw new KarereError('NOT_SUPPORTED', 'Distributed transactions need a vm:// connection, not AMQP');
+  }
+
   close(): Promise<void> {
     return this.#peer.close();
   }
@@ -197,6 +202,16 @@ class AmqpProvider implements Provider {
       `The message has ${payload.length} bytes, and the limit is ${bytesMax}`,
     );
   }
+}
+
+/** AMQP has no fields for these, so they go as in `orders?consumer.exclusive=true`. */
+function withOptionsBehindName(request: SubscribeRequest): SubscribeRequest {
+  const options = (['exclusive', 'priority', 'retroactive'] as const)
+    .filter((option) => request[option])
+    .map((option) => `consumer.${option}=${request[option]}`);
+  if (options.length === 0) return request;
+  const address = `${request.destination.uri}?${options.join('&')}`;
+  return { ...request, destination: translating(() => Destination.parse(address)) };
 }
 
 function rejected(reason: string | undefined): DeliveryState {

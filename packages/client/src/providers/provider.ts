@@ -25,6 +25,8 @@ export interface Provider {
   createTemporary(kind: 'temp-queue' | 'temp-topic'): Promise<Temporary>;
   unsubscribe(name: SubscriptionName): Promise<void>;
   begin(): Promise<Transaction>;
+  /** Throws `NOT_SUPPORTED` if it has no distributed transactions. */
+  branches(): Branches;
   /** Unsettled deliveries are released. Resolves once the outcomes are stored, or the connection is gone. */
   close(): Promise<void>;
   /** Gives up on a `close` that the broker does not answer. */
@@ -109,9 +111,21 @@ export interface Temporary extends Handle {
 }
 
 export interface Transaction {
+  /** Another has completed it, which only happens to a branch. */
+  readonly hasEnded?: boolean;
   commit(): Promise<void>;
   /** It never rejects. */
   rollback(): Promise<void>;
+}
+
+/** Distributed transactions, by the core's spelling of an XID. */
+export interface Branches {
+  /** Gives one session's part in the branch. Its `commit` only ends that part; its `rollback` ends the branch. */
+  start(xid: string, joins: boolean): Promise<Transaction>;
+  prepare(xid: string): Promise<'prepared' | 'read-only'>;
+  commit(xid: string, isOnePhase: boolean): Promise<void>;
+  rollback(xid: string): Promise<void>;
+  recover(): Promise<string[]>;
 }
 
 export interface VmAddress {

@@ -28,6 +28,7 @@ import {
   type Temporary,
   type Transaction,
 } from './provider.ts';
+import { VmBranches } from './vm-branches.ts';
 
 /** A sender's unconfirmed messages, and also its sends between two turns of the event loop. */
 const WINDOW = 1000;
@@ -56,6 +57,7 @@ export async function dialVm(lease: BrokerLease, options: ProviderOptions): Prom
 class VmProvider implements Provider {
   readonly #lease: BrokerLease;
   readonly #connection: Connection;
+  readonly #branches: VmBranches;
   readonly #senders = new Set<SenderSink>();
   /** Ends each wait for the core, which never answers once its store has failed. */
   readonly #waits = new Set<(error?: KarereError) => void>();
@@ -80,6 +82,7 @@ class VmProvider implements Provider {
         },
       },
     );
+    this.#branches = new VmBranches(this.#connection, (command) => this.#wait(command));
   }
 
   async openSender(destination: Destination | undefined, sink: SenderSink): Promise<Sender> {
@@ -173,6 +176,10 @@ class VmProvider implements Provider {
     };
   }
 
+  branches(): VmBranches {
+    return this.#branches;
+  }
+
   async close(): Promise<void> {
     this.#isClosing = true;
     await this.#synced().catch(() => {});
@@ -236,6 +243,7 @@ class VmProvider implements Provider {
     this.#failure ??= error;
     for (const finish of this.#waits) finish(error);
     this.#connection.close('released');
+    this.#branches.abandon();
     this.#released ??= this.#lease.release();
     return this.#released;
   }
@@ -243,9 +251,12 @@ class VmProvider implements Provider {
 
 function arrivalOf(delivery: Delivery, message: Message): Arrival {
   const { envelope, content } = message;
+  const { destination, expiresAt } = delivery;
   return {
     headers:
-      delivery.expiresAt === envelope.expiresAt ? envelope : { ...envelope, expiresAt: delivery.expiresAt },
+      expiresAt === envelope.expiresAt && destination.uri === envelope.destination.uri
+        ? envelope
+        : { ...envelope, destination, expiresAt },
     content: {
       messageId: messageIdOf(content, envelope),
       correlationId: content.correlationId,
