@@ -325,3 +325,14 @@ test('an unknown identifier in PUBREL or PUBREC is answered with 0x92 (3.6.2.1, 
   expect(await peer.exchange('pubrel', { messageId: 5 }, 'pubcomp')).toMatchObject({ reasonCode: 0x92 });
   expect(await peer.exchange('pubrec', { messageId: 5 }, 'pubrel')).toMatchObject({ reasonCode: 0x92 });
 });
+
+test('a PUBREL that is repeated because its PUBCOMP was lost succeeds (3.7.2.1)', async () => {
+  const { client } = await startServer();
+  const session = { clientId: 'p', stored: true };
+  const first = await client(session);
+  await first.publish('t', 'x', { qos: 2, messageId: 5 });
+  await first.exchange('pubrel', { messageId: 5 }, 'pubcomp');
+  await first.drop();
+  const second = await client(session);
+  expect(await second.exchange('pubrel', { messageId: 5 }, 'pubcomp')).toMatchObject({ reasonCode: 0 });
+});

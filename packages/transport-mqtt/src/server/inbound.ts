@@ -47,8 +47,10 @@ export class Inbound {
       throw protocolError(`The PUBREL for packet ${packetId} came before its PUBREC`);
     }
     const ack = this.#acks.add('pubcomp', packetId);
+    // In a resumed session its PUBCOMP was lost, which is no error (3.7.2.1). MQTT.js would fail the publish.
+    const isKnown = wasKept || session.wasResumed;
     connection.afterSync(() =>
-      this.#acks.complete(ack, wasKept ? Reason.success : Reason.packetIdentifierNotFound),
+      this.#acks.complete(ack, isKnown ? Reason.success : Reason.packetIdentifierNotFound),
     );
   }
 
