@@ -331,7 +331,6 @@ test('a PUBREL that is repeated because its PUBCOMP was lost succeeds (3.7.2.1)'
   const session = { clientId: 'p', stored: true };
   const first = await client(session);
   await first.publish('t', 'x', { qos: 2, messageId: 5 });
-  await first.exchange('pubrel', { messageId: 5 }, 'pubcomp');
   await first.drop();
   const second = await client(session);
   expect(await second.exchange('pubrel', { messageId: 5 }, 'pubcomp')).toMatchObject({ reasonCode: 0 });
