@@ -1,7 +1,7 @@
 import { Destination } from '@karere/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Encoder, OPENING_ENCODING, writeMap, writeOffer } from '../src/codec/index.ts';
+import { Encoder, OPENING_ENCODING, readMap, writeMap, writeOffer } from '../src/codec/index.ts';
 import { openWireProtocol } from '../src/index.ts';
 import { Ack, queue, startServer, texts } from './peer.ts';
 import { anyEdits, commandsOf, mutate, RECORDINGS } from './recordings.ts';
@@ -52,6 +52,11 @@ test('the broker keeps a quiet connection alive, and drops a silent one', async 
   const peer = await (await (await startServer()).socket()).open({ inactivityMs: 900 });
   expect(await peer.refusal()).toBe('Nothing was received for 1350 ms');
   expect(peer.commands.map(({ kind }) => kind)).toContain('KeepAliveInfo');
+});
+
+test('the broker asks for keep-alives from the start, as it counts silence from the start', () => {
+  const { properties } = writeOffer({ ...OPENING_ENCODING, inactivityMs: 900 }, 1000);
+  expect(readMap(properties).get('MaxInactivityDurationInitalDelay')).toEqual({ type: 'long', value: 0n });
 });
 
 describe('a login', () => {

@@ -35,8 +35,9 @@ export function writeOffer(terms: Terms, frameBytesMax: number): Draft<'WireForm
     ['StackTraceEnabled', terms.stackTraces],
     ['TcpNoDelayEnabled', true],
     ['MaxInactivityDuration', long(terms.inactivityMs)],
+    // The Java client sends no keep-alive until this has passed, which could outlast a short inactivity time.
     // The misspelling is the protocol's.
-    ['MaxInactivityDurationInitalDelay', long(10_000)],
+    ['MaxInactivityDurationInitalDelay', long(0)],
     ['MaxFrameSize', long(frameBytesMax)],
   ]);
   return { kind: 'WireFormatInfo', magic: MAGIC, version: terms.version, properties: writeMap(properties) };
