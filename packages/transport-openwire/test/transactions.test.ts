@@ -79,7 +79,6 @@ describe('XA', () => {
   test.each([
     ['commitPrepared', ['', 'x']],
     ['rollback', ['ab', '']],
-    ['forget', ['ab', '']],
   ])(
     'a prepared branch outlives its connection, and another can recover it and %s',
     async (operation, expected) => {
@@ -112,6 +111,14 @@ describe('XA', () => {
     await consumer.ack(Ack.standard, messages);
     await peer.transact(Tx.commitPrepared, xid(1));
     expect(await state()).toEqual(['', 'wx']);
+  });
+
+  test('forget is for heuristic outcomes, so it leaves a prepared branch as it is', async () => {
+    const { peer, work, state } = await start();
+    await peer.transact(Tx.prepare, await work(xid(1)));
+    await expect(peer.transact(Tx.forget, xid(1))).rejects.toThrow(/xaErrorCode:-4$/);
+    await peer.transact(Tx.commitPrepared, xid(1));
+    expect(await state()).toEqual(['', 'x']);
   });
 
   test('a branch with no work votes read-only, and is gone', async () => {

@@ -150,8 +150,9 @@ export class Transactions {
         branch.commit(done);
         break;
       }
-      // The broker makes no heuristic decision, so all that is left to forget is one in doubt, as in ActiveMQ.
+      // XA's xa_forget knows only branches that were completed heuristically, which the broker never does.
       case Operation.forget:
+        throw xaRefusal(XaCode.unknownXid, `No heuristically completed transaction has the XID ${xid}`);
       case Operation.rollback:
         this.#branch(xid).core.rollback();
         connection.afterSync(done);
