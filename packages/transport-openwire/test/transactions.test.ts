@@ -161,6 +161,16 @@ describe('an answer waits for the sync', () => {
     ],
     ['a commit', ({ peer, work }) => work().then((id) => () => peer.transact(Tx.commit, id))],
     ['a prepare', ({ peer, work }) => work(xid(1)).then((id) => () => peer.transact(Tx.prepare, id))],
+    [
+      'a repeated second phase, which finds the branch gone',
+      async ({ peer, work }) => {
+        await peer.transact(Tx.prepare, await work(xid(1)));
+        return () => {
+          peer.write({ kind: 'TransactionInfo', operation: Tx.commitPrepared, transactionId: xid(1) });
+          return expect(peer.transact(Tx.commitPrepared, xid(1))).rejects.toThrow(/xaErrorCode:-4$/);
+        };
+      },
+    ],
   ])('of %s', async (_, prepare) => {
     const context = await start();
     const { peer, store } = context;

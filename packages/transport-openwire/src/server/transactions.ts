@@ -2,7 +2,7 @@ import { type Branch, BrokerError, type Completion, type Connection, type Transa
 import { ARRAY_ITEMS_MAX, type Structure } from '../codec/index.ts';
 import type { ClientContext } from './context.ts';
 import type { Pending } from './dispatched.ts';
-import { Refusal, required, XaCode, xaRefusal } from './errors.ts';
+import { isRefusal, Refusal, required, XaCode, xaRefusal } from './errors.ts';
 import type { Request } from './output.ts';
 import { wireXid, xidText } from './xid.ts';
 
@@ -94,7 +94,10 @@ export class Transactions {
     try {
       this.#handleXa(info, xidText(id));
     } catch (error) {
-      throw asXaError(error);
+      if (!isRefusal(error)) throw error;
+      // Told that a branch is gone, its manager forgets it, so a crash must not bring it back.
+      const { connection, output } = this.#context;
+      connection.afterSync(() => output.answer(info, asXaError(error)));
     }
   }
 
