@@ -217,6 +217,35 @@ describe('a failover client', () => {
     expect(texts(await peer.browse(OUT))).toEqual(['a']);
   });
 
+  describe('whose producer has sent in two branches', () => {
+    async function replay(peer, byte) {
+      await peer.send(OUT, `${byte}`, { sequence: byte, transactionId: await peer.begin(xid(byte)) });
+    }
+
+    test('is not told that the earlier one is prepared, when its send was taken for a repeat', async () => {
+      const { client } = await startServer();
+      const dead = await client({ faultTolerant: true });
+      for (const byte of [1, 2]) await replay(dead, byte);
+      await dead.transact(Tx.commit, xid(2));
+      const peer = await reconnect(client, dead);
+      await replay(peer, 1);
+      await expect(peer.transact(Tx.prepare, xid(1))).rejects.toThrow(/xaErrorCode:100$/);
+      expect(texts(await peer.browse(OUT))).toEqual(['2']);
+    });
+
+    test.each(['prepare', 'commit'])('stores the later one once, if it was first to %s', async (step) => {
+      const { client } = await startServer();
+      const dead = await client({ faultTolerant: true });
+      for (const byte of [1, 2]) await replay(dead, byte);
+      for (const byte of [2, 1]) await dead.transact(Tx[step], xid(byte));
+      if (step === 'prepare') for (const byte of [2, 1]) await dead.transact(Tx.commitPrepared, xid(byte));
+      const peer = await reconnect(client, dead);
+      await replay(peer, 2);
+      expect(await peer.transact(Tx.prepare, xid(2))).toMatchObject({ result: 3 });
+      expect(texts(await peer.browse(OUT))).toEqual(['2', '1']);
+    });
+  });
+
   test('can acknowledge a redelivered message by the id that it had before', async () => {
     const { client, peer: dead, messages } = await start();
     const peer = await reconnect(client, dead);

@@ -119,9 +119,14 @@ export class Sender {
       const earlier = transaction?.memoOf(memo.key);
       return earlier !== undefined && (memo.sequence ?? 0) <= (earlier.sequence ?? 0);
     };
+    const isStored = (): boolean => {
+      if (!memos.covers(memo)) return false;
+      if (memo.sequence !== undefined) transaction?.noteRepeat(memo);
+      return true;
+    };
     return {
       isDurable: memo.isDurable,
-      isKept: () => mayRepeat && (memos.covers(memo) || isInTransaction()),
+      isKept: () => mayRepeat && (isInTransaction() || isStored()),
       keep: () => (transaction === undefined ? memos.keep(memo) : transaction.addMemo(memo)),
     };
   }

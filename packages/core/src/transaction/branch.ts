@@ -38,6 +38,9 @@ export class XaBranch extends LocalTransaction implements Branch {
   readonly #completed: () => void;
   #prepared: Pick<BranchRecord, 'written' | 'read'> | undefined;
   #recordKey = '';
+  #hasRepeat = false;
+  /** One of its own sends has the number that is stored, so it has been prepared or committed before. */
+  #isReplay = false;
 
   constructor(runtime: Runtime, rights: Rights, xid: string, hooks: BranchHooks) {
     super(runtime, rights, (branch) => {
@@ -121,11 +124,27 @@ export class XaBranch extends LocalTransaction implements Branch {
     this.#markAcks(true);
   }
 
+  override noteRepeat(memo: Memo): void {
+    this.#hasRepeat = true;
+    this.#isReplay ||= !this.runtime.memos.covers({ ...memo, sequence: (memo.sequence ?? 0) + 1 });
+  }
+
+  /** A producer's branches end in any order, so a later one's number may have covered a send that was never stored. */
+  protected override lateFailure(): string | undefined {
+    const isInDoubt = this.#hasRepeat && !this.#isReplay;
+    return isInDoubt ? 'it was replayed after a later transaction of its producer' : super.lateFailure();
+  }
+
+  /** For the same reason, a producer's number must not go back. */
+  protected override keepMemo(memo: Memo): void {
+    if (memo.sequence === undefined || !this.runtime.memos.covers(memo)) super.keepMemo(memo);
+  }
+
   #store(): void {
-    const { memos, numbers, writer } = this.runtime;
+    const { numbers, writer } = this.runtime;
     // A client that fails over now must not have these sends stored again.
     for (const [key, memo] of this.memos) {
-      if (memo.sequence !== undefined && this.memos.delete(key)) memos.keep(memo);
+      if (memo.sequence !== undefined && this.memos.delete(key)) this.keepMemo(memo);
     }
     this.#markAcks(true);
     const read = new Set(this.work.settlements.map(({ lease }) => lease.reader.queue.destination.uri));

@@ -74,6 +74,9 @@ export class LocalTransaction implements Transaction {
     else this.fail(`it has more than ${MEMOS_MAX} duplicate keys`);
   }
 
+  /** A send was dropped, as its producer's stored number covers it. Only a branch can be misled by that. */
+  noteRepeat(_memo: Memo): void {}
+
   addSettlement(lease: Lease, outcome: Outcome, cause: string | undefined): void {
     if (this.work.settlements.length === SETTLEMENTS_MAX) {
       this.fail(`it acknowledges more than ${SETTLEMENTS_MAX} messages`);
@@ -113,8 +116,12 @@ export class LocalTransaction implements Transaction {
 
   protected applyAll(): void {
     this.work.apply();
-    for (const memo of this.memos.values()) this.runtime.memos.keep(memo);
+    for (const memo of this.memos.values()) this.keepMemo(memo);
     this.memos.clear();
+  }
+
+  protected keepMemo(memo: Memo): void {
+    this.runtime.memos.keep(memo);
   }
 
   /** Ends it and runs the task, once its sends are all in. If it cannot end well, it rolls back. */
@@ -130,7 +137,7 @@ export class LocalTransaction implements Transaction {
   #endIfReady(): void {
     // A stopping broker closes the connection, which rolls back.
     if (this.#ending === undefined || this.hasEnded || this.runtime.stopping) return;
-    if (this.#unfinishedSends === 0) this.#failure ??= this.#lateFailure();
+    if (this.#unfinishedSends === 0) this.#failure ??= this.lateFailure();
     if (this.#failure !== undefined) {
       this.rollback();
     } else if (this.#unfinishedSends === 0) {
@@ -141,7 +148,7 @@ export class LocalTransaction implements Transaction {
   }
 
   /** What held at each send may hold no longer. */
-  #lateFailure(): string | undefined {
+  protected lateFailure(): string | undefined {
     for (const destination of this.destinations.values()) {
       if (!this.#rights.allows('write', destination))
         return this.#rights.refusal('write', destination).message;
