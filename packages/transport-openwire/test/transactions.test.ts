@@ -246,6 +246,22 @@ describe('a failover client', () => {
     });
   });
 
+  test('replays a branch that is prepared, and its application hears of no error', async () => {
+    const { client } = await startServer();
+    const dead = await client({ faultTolerant: true });
+    const transactionId = await dead.begin(xid(1));
+    await dead.send(OUT, 'a', { sequence: 1, transactionId });
+    await dead.transact(Tx.prepare, transactionId);
+    const peer = await reconnect(client, dead);
+    await peer.begin(transactionId);
+    peer.write(peer.message(OUT, 'a', { sequence: 1, transactionId }));
+    await expect(peer.send(OUT, 'b', { transactionId })).rejects.toThrow('has ended');
+    await peer.transact(Tx.prepare, transactionId);
+    await peer.transact(Tx.commitPrepared, transactionId);
+    expect(texts(await peer.browse(OUT))).toEqual(['a']);
+    expect(peer.commands.map(({ kind }) => kind)).not.toContain('ConnectionError');
+  });
+
   test('can acknowledge a redelivered message by the id that it had before', async () => {
     const { client, peer: dead, messages } = await start();
     const peer = await reconnect(client, dead);

@@ -48,7 +48,8 @@ export class Producers {
   }
 
   send(message: WireMessage): void {
-    const { core, connection, names } = this.#context;
+    const { core, connection, names, isReconnect } = this.#context;
+    const { responseRequired } = message;
     const done = this.#completionOf(message);
     let transaction: WireTransaction | undefined;
     let request: SendRequest;
@@ -61,7 +62,9 @@ export class Producers {
       done(error);
       return;
     }
-    connection.send(request, done);
+    // A failover client replays a branch until it is completed, and an error would reach its application.
+    if (isReconnect && !responseRequired && transaction?.isPrepared) done();
+    else connection.send(request, done);
   }
 
   /** It keeps nothing of the message, which holds on to a socket's chunk. */

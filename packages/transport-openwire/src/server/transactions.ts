@@ -33,6 +33,10 @@ export class WireTransaction<Kind extends Transaction = Transaction> {
     this.isOpen = isOpen;
   }
 
+  get isPrepared(): boolean {
+    return 'isPrepared' in this.core && this.core.isPrepared === true;
+  }
+
   hold(pending: Pending): void {
     pending.transaction = this;
     this.#held.push(pending);
