@@ -262,6 +262,22 @@ describe('a failover client', () => {
     expect(peer.commands.map(({ kind }) => kind)).not.toContain('ConnectionError');
   });
 
+  test('does not consume, by an ack from before, a message that it had not been given then', async () => {
+    const { client } = await startServer();
+    const [dead, other] = [await client(), await client()];
+    await dead.send(IN, 'abc');
+    const holder = await other.consume(IN, { prefetchSize: 1 });
+    await holder.next();
+    const messages = await (await dead.consume(IN)).take(2);
+    const peer = await reconnect(client, dead);
+    await (await other.consume(IN, { prefetchSize: 1 })).next();
+    await holder.close();
+    const consumer = await peer.consume(IN);
+    expect(texts(await consumer.take(2))).toEqual(['a', 'c']);
+    await consumer.ack(Ack.standard, messages);
+    expect(texts(await peer.browse(IN))).toEqual(['a', 'b']);
+  });
+
   test('can acknowledge a redelivered message by the id that it had before', async () => {
     const { client, peer: dead, messages } = await start();
     const peer = await reconnect(client, dead);

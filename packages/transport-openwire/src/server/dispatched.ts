@@ -92,8 +92,12 @@ export class Dispatched {
       for (; next !== undefined && next.order <= end.order; next = next.newer) range.push(next);
       if (range.length >= count) break;
     }
-    if (firstId === undefined || range.length <= count) return range;
-    return range.filter((pending) => pending.isNamed || pending.id === firstId || pending.id === lastId);
+    if (firstId === undefined) return range;
+    if (range.length > count)
+      return range.filter(({ id, isNamed }) => isNamed || id === firstId || id === lastId);
+    if (first !== undefined) return range;
+    // Its start is gone, perhaps to another consumer, and what has come in its place may be unseen.
+    return range.filter(({ id, isNamed }) => isNamed || id === lastId || (id > firstId && id < lastId));
   }
 
   /** It has reached the application. */
