@@ -109,9 +109,15 @@ export interface SendRequest extends SendHeaders {
   /**
    * For a client that sends again after a failover. The number of its last durable message to each
    * destination is stored; with `mayRepeat`, a send that is not above it only completes.
+   * `isAwaited`: unless it is answered the client repeats it, and the repeat may be the first to find room.
    */
   readonly producer?:
-    | { readonly id: string; readonly sequence: number; readonly mayRepeat: boolean }
+    | {
+        readonly id: string;
+        readonly sequence: number;
+        readonly mayRepeat: boolean;
+        readonly isAwaited?: boolean;
+      }
     | undefined;
 }
 

@@ -1,3 +1,4 @@
+import { Destination } from '@karere/core';
 import { describe, expect, test } from 'vitest';
 import { Ack, counts, queue, startServer, Tx, texts } from './peer.ts';
 
@@ -276,6 +277,21 @@ describe('a failover client', () => {
     expect(texts(await consumer.take(2))).toEqual(['a', 'c']);
     await consumer.ack(Ack.standard, messages);
     expect(texts(await peer.browse(IN))).toEqual(['a', 'b']);
+  });
+
+  test('repeats a send that still waits for room, and it is stored once', async () => {
+    const policies = [{ pattern: Destination.parse('out'), policy: { messagesMax: 3 } }];
+    const { client } = await startServer({ policies });
+    const dead = await client({ faultTolerant: true });
+    await dead.send(OUT, 'xyz');
+    dead.write(dead.message(OUT, 'a', { sequence: 100 }));
+    dead.write(dead.message(OUT, 'b', { sequence: 101, responseRequired: true }));
+    await dead.browse(OUT);
+    const peer = await reconnect(client, dead);
+    const consumer = await peer.consume(OUT);
+    const messages = await consumer.take(3);
+    await Promise.all([peer.send(OUT, 'b', { sequence: 101 }), consumer.ack(Ack.standard, messages)]);
+    expect(texts(await peer.browse(OUT)).sort()).toEqual(['a', 'b']);
   });
 
   test('can acknowledge a redelivered message by the id that it had before', async () => {

@@ -92,7 +92,7 @@ export class ClientConnection implements Connection, Subscriber {
         if (this.#isClosed) host.finished(this);
       },
     });
-    this.#sender = new Sender(host.runtime, rights, this.#outbox);
+    this.#sender = new Sender(host.runtime, rights, this.#outbox, () => this.#isClosed);
   }
 
   prepareToSend(destination: Destination): void {

@@ -18,11 +18,13 @@ export class Sender {
   readonly #runtime: Runtime;
   readonly #rights: Rights;
   readonly #outbox: Outbox;
+  readonly #isClosed: () => boolean;
 
-  constructor(runtime: Runtime, rights: Rights, outbox: Outbox) {
+  constructor(runtime: Runtime, rights: Rights, outbox: Outbox, isClosed: () => boolean) {
     this.#runtime = runtime;
     this.#rights = rights;
     this.#outbox = outbox;
+    this.#isClosed = isClosed;
   }
 
   send(request: SendRequest, done: Completion, receipt: Receipt | undefined): void {
@@ -99,20 +101,22 @@ export class Sender {
     if (windowMs > 0) {
       // For each user, or one could use up another's keys, whose sends would be confirmed and dropped.
       const key = JSON.stringify([destination.uri, duplicateKey, this.#rights.user]);
-      receipts.push(this.#receiptOf({ key, windowMs, isDurable }, true, request));
+      receipts.push(this.#receiptOf({ key, windowMs, isDurable }, () => true, request));
     }
     if (producer !== undefined && isDurable) {
       // For each destination, as a send to a full one may be passed by later ones. For each user, so
       // that nobody can claim another's numbers.
       const key = `${destination.uri},${producer.id.length},${producer.id},${this.#rights.user ?? ''}`;
       const memo = { key, sequence: producer.sequence, windowMs: PRODUCER_WINDOW_MS, isDurable };
-      receipts.push(this.#receiptOf(memo, producer.mayRepeat, request));
+      const mayRepeat = (): boolean =>
+        producer.mayRepeat || (producer.isAwaited === true && this.#isClosed());
+      receipts.push(this.#receiptOf(memo, mayRepeat, request));
     }
     return receipts;
   }
 
   /** In a transaction the memo is kept only at the end, so that a transaction which is replayed gets in. */
-  #receiptOf(memo: Memo, mayRepeat: boolean, request: SendRequest): Receipt {
+  #receiptOf(memo: Memo, mayRepeat: () => boolean, request: SendRequest): Receipt {
     const { memos } = this.#runtime;
     const transaction = request.transaction as LocalTransaction | undefined;
     const isInTransaction = (): boolean => {
@@ -126,8 +130,12 @@ export class Sender {
     };
     return {
       isDurable: memo.isDurable,
-      isKept: () => mayRepeat && (isInTransaction() || isStored()),
-      keep: () => (transaction === undefined ? memos.keep(memo) : transaction.addMemo(memo)),
+      isKept: () => mayRepeat() && (isInTransaction() || isStored()),
+      keep: () => {
+        if (transaction !== undefined) transaction.addMemo(memo);
+        // What a lost connection left waiting must not take back the number that its successor has stored.
+        else if (!this.#isClosed() || !memos.covers(memo)) memos.keep(memo);
+      },
     };
   }
 

@@ -83,7 +83,7 @@ export class Producers {
   }
 
   /** Only a failover client sends a message again, and only after it has reconnected. */
-  #sequenceOf({ persistent, messageId }: WireMessage): SendRequest['producer'] {
+  #sequenceOf({ persistent, messageId, responseRequired }: WireMessage): SendRequest['producer'] {
     const { connectionId, isFaultTolerant, isReconnect } = this.#context;
     if (!persistent || !isFaultTolerant || !messageId?.producerId) return undefined;
     const { sessionId, value } = messageId.producerId;
@@ -91,6 +91,7 @@ export class Producers {
       id: `${connectionId}:${sessionId}:${value}`,
       sequence: messageId.producerSequenceId,
       mayRepeat: isReconnect,
+      isAwaited: responseRequired,
     };
   }
 }
