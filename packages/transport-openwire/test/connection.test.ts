@@ -143,6 +143,18 @@ describe('a send', () => {
     expect(peer.commands.map(({ kind }) => kind)).not.toContain('ProducerAck');
   });
 
+  test('is refused if its headers, with what the marshal cache holds, could not be read back', async () => {
+    const peer = await (await startServer()).client();
+    const long = 'x'.repeat(65_535);
+    const producerId = { ...peer.producerId, connectionId: long };
+    const messageId = { kind: 'MessageId', producerId, textView: long };
+    await peer.send(queue('other'), 'a', { messageId });
+    const blob = { kind: 'BlobMessage', messageId, correlationId: long, type: long, mimeType: 'text/plain' };
+    await expect(peer.send(Q, 'b', blob)).rejects.toThrow(/MessageFormatException.*headers/);
+    await peer.send(Q, 'c');
+    expect(texts(await peer.browse(Q))).toEqual(['c']);
+  });
+
   test("to a full queue waits, while the connection's acks are still read", async () => {
     const peer = await (
       await startServer({ policies: [{ pattern: Destination.parse('q'), policy: { messagesMax: 1 } }] })

@@ -9,6 +9,7 @@ import {
   type SendRequest,
   type Transaction,
 } from '@karere/core';
+import { COPIED_BYTES_MAX } from '../codec/decoder.ts';
 import { amendMap, CodecError, readMap, type Structure, type WireMessage } from '../codec/index.ts';
 import { openWireFormat } from '../format/index.ts';
 import { readPayload, writePayload } from '../format/stored.ts';
@@ -34,6 +35,15 @@ export function toSendRequest(
   if (message.properties !== null) checkProperties(message.properties);
   clearForStore(message);
   message.brokerInTime = now;
+  const payload = writePayload(message);
+  const producerBytes = bodyAndPropertyBytes(message);
+  // They can outgrow their frame, by ids from the marshal cache and by text that had to be mended.
+  if (payload.length - producerBytes > COPIED_BYTES_MAX) {
+    throw new BrokerError(
+      'INVALID_MESSAGE',
+      `The message's headers have more than ${COPIED_BYTES_MAX} bytes`,
+    );
+  }
   return {
     destination,
     durable: persistent,
@@ -43,8 +53,8 @@ export function toSendRequest(
     deliverAt: 0,
     group: groupId ?? undefined,
     format: openWireFormat,
-    payload: writePayload(message),
-    producerBytes: bodyAndPropertyBytes(message),
+    payload,
+    producerBytes,
     transaction,
     producer,
   };
