@@ -1,7 +1,13 @@
 import mqtt from 'mqtt';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { bodiesOf, connectTo, DLQ } from '../support/amqp-fixture.ts';
-import { consumeTexts, freshName, sharedListeners, TRANSPORTS } from '../support/peers/ways.ts';
+import {
+  ALL_SCHEMES,
+  ALL_TRANSPORTS,
+  consumeTexts,
+  freshName,
+  sharedListeners,
+} from '../support/peers/ways.ts';
 import {
   callAs,
   enterAs,
@@ -13,16 +19,19 @@ import {
   usersNamed,
 } from '../support/security.ts';
 
-const broker = sharedListeners({
-  users: usersNamed('root', 'ann', 'bob', 'read', 'write', 'admin', 'none'),
-  access: [
-    ...ROOT_RULES,
-    ...OWN_RULES,
-    ...rules('shared.>', { read: ['read'], write: ['write'], admin: ['admin'] }),
-    { topic: 'devices.{clientId}.>', read: ['*'], write: ['*'] },
-  ],
-});
-const [AMQP, MQTT, , STOMP] = TRANSPORTS;
+const broker = sharedListeners(
+  {
+    users: usersNamed('root', 'ann', 'bob', 'read', 'write', 'admin', 'none'),
+    access: [
+      ...ROOT_RULES,
+      ...OWN_RULES,
+      ...rules('shared.>', { read: ['read'], write: ['write'], admin: ['admin'] }),
+      { topic: 'devices.{clientId}.>', read: ['*'], write: ['*'] },
+    ],
+  },
+  ALL_SCHEMES,
+);
+const [AMQP, MQTT, , STOMP] = ALL_TRANSPORTS;
 const as = (way, user, clientId?) => enterAs(broker(), way, user, clientId);
 const amqpAs = (username, options?) =>
   connectTo(broker(), { username, password: login(username).password, ...options });
@@ -35,7 +44,7 @@ async function sendAsRoot(kind, ...names) {
   for (const name of names) await root.send(`${kind}://${name}`, { body: name, persistent: true });
 }
 
-describe.each(TRANSPORTS)('$name', (way) => {
+describe.each(ALL_TRANSPORTS)('$name', (way) => {
   // Each of these users has the one right that is their name.
   describe.each(['read', 'write', 'admin', 'none'])('with the right %s', (user) => {
     test.each(['queue', 'topic'])(`${user === 'write' ? 'can' : 'cannot'} send to a %s`, async (kind) => {
@@ -169,7 +178,7 @@ describe('AMQP', () => {
 });
 
 describe.each([4, 5])('MQTT at level %i', (protocolVersion) => {
-  const way = TRANSPORTS[protocolVersion === 5 ? 1 : 2];
+  const way = ALL_TRANSPORTS[protocolVersion === 5 ? 1 : 2];
   async function connect(username, options?) {
     const { password } = login(username);
     const client = await mqtt.connectAsync(

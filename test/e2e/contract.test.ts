@@ -2,23 +2,24 @@
 import { describe, expect, test } from 'vitest';
 import { ownBroker, range } from '../support/amqp-fixture.ts';
 import {
+  ALL_SCHEMES,
+  ALL_WAYS,
   consume,
   consumeTexts,
   enter,
   freePorts,
   freshName,
   sharedListeners,
-  WAYS,
 } from '../support/peers/ways.ts';
 
 const MESSAGE_BYTES = 2 ** 20;
-const broker = sharedListeners({ limits: { messageSize: MESSAGE_BYTES } });
+const broker = sharedListeners({ limits: { messageSize: MESSAGE_BYTES } }, ALL_SCHEMES);
 
 async function sendAll(peer, address, bodies) {
   for (const body of bodies) await peer.send(address, { body, persistent: true });
 }
 
-describe.each(WAYS)('$name', (way) => {
+describe.each(ALL_WAYS)('$name', (way) => {
   const connect = (clientId?: string) => enter(broker(), way, clientId);
 
   test('a topic gives each subscriber all that comes after it subscribed, in order', async () => {
@@ -99,11 +100,13 @@ describe.each(WAYS)('$name', (way) => {
 });
 
 test('what was confirmed, by any way, is there after kill -9', async () => {
-  const own = await ownBroker({ listen: freePorts() });
-  const peers = await Promise.all(WAYS.map((way) => enter(own, way)));
-  await Promise.all(peers.map((peer, i) => sendAll(peer, peer.address('queue', 'kept'), [WAYS[i].name])));
+  const own = await ownBroker({ listen: freePorts(ALL_SCHEMES) });
+  const peers = await Promise.all(ALL_WAYS.map((way) => enter(own, way)));
+  await Promise.all(peers.map((peer, i) => sendAll(peer, peer.address('queue', 'kept'), [ALL_WAYS[i].name])));
   await own.kill();
   await own.restart();
-  const inbox = await (await enter(own, WAYS[0])).subscribe('kept');
-  expect((await consumeTexts(inbox, WAYS.length)).sort()).toEqual(WAYS.map(({ name }) => name).sort());
+  const inbox = await (await enter(own, ALL_WAYS[0])).subscribe('kept');
+  expect((await consumeTexts(inbox, ALL_WAYS.length)).sort()).toEqual(
+    ALL_WAYS.map(({ name }) => name).sort(),
+  );
 });

@@ -5,19 +5,21 @@ import { connect } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import rhea from 'rhea';
 import { describe, expect, test } from 'vitest';
+import { Encoder, OPENING_ENCODING, writeOffer } from '../../packages/transport-openwire/src/codec/index.ts';
 import { bodiesOf, connectTo, ownBroker } from '../support/amqp-fixture.ts';
 import { described, types } from '../support/amqp-links.ts';
 import { KARERE_BIN } from '../support/broker-process.ts';
 import { latin1 } from '../support/peers/openings.ts';
 import { basic } from '../support/peers/peer.ts';
 import {
+  ALL_SCHEMES,
+  ALL_TRANSPORTS,
+  ALL_WAYS,
   consumeTexts,
   enter,
   freePorts,
   freshName,
   sharedListeners,
-  TRANSPORTS,
-  WAYS,
 } from '../support/peers/ways.ts';
 import { enterAs, expectDenied, login, rules, SECRET, usersNamed } from '../support/security.ts';
 
@@ -25,10 +27,13 @@ const passwd = (input, ...args) =>
   execFileSync(process.execPath, [KARERE_BIN, 'passwd', ...args], { input, encoding: 'utf8', stdio: 'pipe' });
 const HASH = passwd(`${login('hashed').password}\r\n`).trim();
 
-const broker = sharedListeners({
-  log: { level: 'debug' },
-  users: [...usersNamed('ann', 'tūī'), { name: 'hashed', password: HASH }],
-});
+const broker = sharedListeners(
+  {
+    log: { level: 'debug' },
+    users: [...usersNamed('ann', 'tūī'), { name: 'hashed', password: HASH }],
+  },
+  ALL_SCHEMES,
+);
 
 const REFUSALS = {
   AMQP: /^connection closed$|SASL layer not enabled/,
@@ -36,6 +41,7 @@ const REFUSALS = {
   'MQTT 3.1.1': /Bad username or password/,
   STOMP: /^(The user name or the password is wrong|A login is needed)$/,
   HTTP: /^401 /,
+  OpenWire: /^java.lang.SecurityException: (The user name or the password is wrong|A login is needed)$/,
 };
 
 async function send(entering, name = freshName()) {
@@ -43,9 +49,9 @@ async function send(entering, name = freshName()) {
   await peer.send(peer.address('topic', name), { body: 'x', persistent: true });
 }
 
-test.each(WAYS)('$name takes a password that "karere passwd" has hashed', async (way) => {
+test.each(ALL_WAYS)('$name takes a password that "karere passwd" has hashed', async (way) => {
   const name = freshName();
-  const inbox = await (await enterAs(broker(), TRANSPORTS[0], 'ann')).subscribe(`topic://${name}`);
+  const inbox = await (await enterAs(broker(), ALL_TRANSPORTS[0], 'ann')).subscribe(`topic://${name}`);
   await send(enterAs(broker(), way, 'hashed'), name);
   expect(await consumeTexts(inbox, 1)).toEqual(['x']);
   await broker().waitForLog(
@@ -53,7 +59,7 @@ test.each(WAYS)('$name takes a password that "karere passwd" has hashed', async 
   );
 });
 
-test.each(TRANSPORTS)(
+test.each(ALL_TRANSPORTS)(
   '$name refuses an unknown user as it does a wrong password, and needs a login',
   async (way) => {
     const refusalOf = (given?) =>
@@ -67,7 +73,7 @@ test.each(TRANSPORTS)(
 );
 
 // rhea cuts such a login short.
-test.each(TRANSPORTS.slice(1))('$name takes a name and a password that are not ASCII', async (way) => {
+test.each(ALL_TRANSPORTS.slice(1))('$name takes a name and a password that are not ASCII', async (way) => {
   await send(enterAs(broker(), way, 'tūī'));
   await broker().waitForLog(({ user, protocol }) => user === 'tūī' && protocol === way.protocol);
 });
@@ -118,6 +124,22 @@ describe('what is pipelined behind a login', () => {
         `CONNECT\nlogin:${user}\npasscode:${password}\n\n\0SEND\ndestination:/queue/${queue}\n\nx\0DISCONNECT\n\n\0`,
       ),
     ],
+    openwire: ({ user, password }, name) => {
+      const terms = { ...OPENING_ENCODING, inactivityMs: 0 };
+      const producerId = { kind: 'ProducerId', connectionId: name };
+      const messageId = { kind: 'MessageId', producerId };
+      return [
+        writeOffer(terms, 2 ** 20),
+        {
+          kind: 'ConnectionInfo',
+          connectionId: { kind: 'ConnectionId', value: name },
+          userName: user,
+          password,
+        },
+        { kind: 'BytesMessage', messageId, destination: { kind: 'Queue', name }, content: latin1('x') },
+        { kind: 'ShutdownInfo' },
+      ].map((command) => new Encoder(terms).encode(command));
+    },
     // The second request has no login of its own.
     http: (given, queue) =>
       [`Authorization: ${basic(given)}`, 'Connection: close'].map((line) =>
@@ -170,7 +192,7 @@ test('HTTP asks for a login except at /healthz, answers to any host, and refuses
 
 test('refusals are logged with their peer, and no secret is, even at the level debug', async () => {
   await expect(
-    send(enter(broker(), TRANSPORTS[3], undefined, { login: { user: 'hashed', password: SECRET } })),
+    send(enter(broker(), ALL_TRANSPORTS[3], undefined, { login: { user: 'hashed', password: SECRET } })),
   ).rejects.toThrow();
   expect(
     await broker().waitForLog(({ msg, user }) => msg === 'login refused' && user === 'hashed'),
@@ -204,8 +226,8 @@ test.each([
 test('anonymous clients get the rights of their group on every protocol', async () => {
   const access = rules('public', { write: ['guests'] });
   const config = { users: usersNamed('ann'), access, allowAnonymous: true, anonymousGroup: 'guests' };
-  const open = await ownBroker({ config, listen: freePorts() });
-  for (const way of TRANSPORTS) {
+  const open = await ownBroker({ config, listen: freePorts(ALL_SCHEMES) });
+  for (const way of ALL_TRANSPORTS) {
     await send(enter(open, way), 'public');
     await expectDenied(way, send(enterAs(open, way, 'ann'), 'public'));
     const refused = send(enter(open, way), 'private');
@@ -215,23 +237,27 @@ test('anonymous clients get the rights of their group on every protocol', async 
 
 test("a user's connections are limited over all protocols, and a listener's sockets by its option", async () => {
   const [ann, bob] = usersNamed('ann', 'bob');
-  const listen = [...freePorts(['amqp', 'mqtt', 'stomp', 'http']), 'auto://127.0.0.1:0?maxConnections=1'];
+  const listen = [
+    ...freePorts(['amqp', 'mqtt', 'stomp', 'http', 'openwire']),
+    'auto://127.0.0.1:0?maxConnections=1',
+  ];
   const limited = await ownBroker({ config: { users: [{ ...ann, maxConnections: 1 }, bob] }, listen });
-  await enterAs(limited, TRANSPORTS[1], 'ann', 'device');
+  await enterAs(limited, ALL_TRANSPORTS[1], 'ann', 'device');
   const refusals = [
     /resource-limit-exceeded/,
     /Quota exceeded/,
     /Server unavailable/,
     /limit of 1 conn/,
     /^503 /,
+    /ResourceAllocationException.*limit of 1 conn/,
   ];
-  for (const [index, way] of TRANSPORTS.entries()) {
+  for (const [index, way] of ALL_TRANSPORTS.entries()) {
     await expect(send(enterAs(limited, way, 'ann'))).rejects.toThrow(refusals[index]);
   }
   // A device replaces its own connection.
-  await send(enterAs(limited, TRANSPORTS[1], 'ann', 'device'));
+  await send(enterAs(limited, ALL_TRANSPORTS[1], 'ann', 'device'));
 
-  const onAuto = { ...TRANSPORTS[0], scheme: 'auto' };
+  const onAuto = { ...ALL_TRANSPORTS[0], scheme: 'auto' };
   const first = await enterAs(limited, onAuto, 'bob');
   await expect(enterAs(limited, onAuto, 'bob')).rejects.toThrow();
   await limited.waitForLog(({ msg, listener }) => msg === 'connection refused' && listener === 'auto');

@@ -2,7 +2,7 @@ import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { connectTo, ownBroker, range } from '../support/amqp-fixture.ts';
 import { BrokerProcess, KARERE_BIN } from '../support/broker-process.ts';
-import { consumeTexts, enter, freePorts, TRANSPORTS } from '../support/peers/ways.ts';
+import { ALL_SCHEMES, ALL_TRANSPORTS, consumeTexts, enter, freePorts } from '../support/peers/ways.ts';
 import {
   callAs,
   enterAs,
@@ -15,19 +15,19 @@ import {
   usersNamed,
 } from '../support/security.ts';
 
-const [AMQP] = TRANSPORTS;
+const [AMQP] = ALL_TRANSPORTS;
 const WITHOUT = { users: usersNamed('root', 'ann'), access: [...ROOT_RULES, ...OWN_RULES] };
 const WITH = {
   users: usersNamed('root', 'ann', 'bob'),
   access: [...WITHOUT.access, ...rules('lent.>', { read: ['ann'], write: ['ann'] })],
 };
-const start = (config = WITH) => ownBroker({ config, listen: freePorts() });
+const start = (config = WITH) => ownBroker({ config, listen: freePorts(ALL_SCHEMES) });
 
 test('permitted clients of every protocol lose nothing while the file is reloaded', async () => {
   const broker = await start();
   let isReloading = true;
   const flows = await Promise.all(
-    TRANSPORTS.map(async (way, index) => {
+    ALL_TRANSPORTS.map(async (way, index) => {
       const peer = await enterAs(broker, way, 'ann');
       const address = peer.address('topic', `own.ann.${index}`);
       return { peer, address, inbox: await peer.subscribe(address) };
@@ -50,7 +50,7 @@ test('permitted clients of every protocol lose nothing while the file is reloade
 test('a lost right and a removed user end at once, on every protocol', async () => {
   const broker = await start();
   const root = await enterAs(broker, AMQP, 'root');
-  for (const way of TRANSPORTS) {
+  for (const way of ALL_TRANSPORTS) {
     await broker.reload(WITH);
     const [writer, named, wildcard] = await Promise.all(range(3).map(() => enterAs(broker, way, 'ann')));
     const bob = await enterAs(broker, way, 'bob');
@@ -64,7 +64,9 @@ test('a lost right and a removed user end at once, on every protocol', async () 
       await root.send(`topic://${name}`, { body: name });
     expect(await consumeTexts(all, 1)).toEqual(['own.ann.t']);
     await expectDenied(way, writer.send(lent, { body: 'after', persistent: true }));
-    await expect(inboxes[1].next()).rejects.toThrow(/may no longer log in|^closed|^401 /);
+    await expect(inboxes[1].next()).rejects.toThrow(
+      /may no longer log in|^closed|has closed the consumer|^401 /,
+    );
     // MQTT cannot end one subscription, so there it only falls silent.
     if (way.protocol !== 'mqtt') await expectDenied(way, inboxes[0].next());
   }

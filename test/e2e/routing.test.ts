@@ -1,34 +1,38 @@
 import { describe, expect, test } from 'vitest';
 import { bodiesOf, connectTo, ownBroker, range } from '../support/amqp-fixture.ts';
 import {
+  ALL_SCHEMES,
+  ALL_TRANSPORTS,
   consume,
   consumeTexts,
   enter,
   freePorts,
   freshName,
   sharedListeners,
-  TRANSPORTS,
 } from '../support/peers/ways.ts';
 
-const WITH_HEADERS = TRANSPORTS.filter(({ hasHeaders }) => hasHeaders);
-const WITH_QUEUES = TRANSPORTS.filter(({ hasQueues }) => hasQueues);
-const way = (name) => TRANSPORTS.find((each) => each.name === name);
+const WITH_HEADERS = ALL_TRANSPORTS.filter(({ hasHeaders }) => hasHeaders);
+const WITH_QUEUES = ALL_TRANSPORTS.filter(({ hasQueues }) => hasQueues);
+const way = (name) => ALL_TRANSPORTS.find((each) => each.name === name);
 
-const broker = sharedListeners({
-  virtualTopics: [{ topic: 'VirtualTopic.>' }, { topic: 'events.>', prefix: 'Sub.*.' }],
-  composites: TRANSPORTS.map((_, index) => ({
-    topic: `in.${index}`,
-    forwardTo: [
-      `topic://out.${index}.a`,
-      `topic://out.${index}.b`,
-      { queue: `big.${index}`, selector: 'size > 5' },
+const broker = sharedListeners(
+  {
+    virtualTopics: [{ topic: 'VirtualTopic.>' }, { topic: 'events.>', prefix: 'Sub.*.' }],
+    composites: ALL_TRANSPORTS.map((_, index) => ({
+      topic: `in.${index}`,
+      forwardTo: [
+        `topic://out.${index}.a`,
+        `topic://out.${index}.b`,
+        { queue: `big.${index}`, selector: 'size > 5' },
+      ],
+    })),
+    policies: [
+      { topic: 'kept.>', history: 2 },
+      { queue: 'brief.>', deleteWhenInactive: '200ms' },
     ],
-  })),
-  policies: [
-    { topic: 'kept.>', history: 2 },
-    { queue: 'brief.>', deleteWhenInactive: '200ms' },
-  ],
-});
+  },
+  ALL_SCHEMES,
+);
 
 /** Sends persistent texts in order. */
 async function send(peer, kind, name, bodies, properties?) {
@@ -40,7 +44,7 @@ const subscribe = (peer, kind, name, options?) => peer.subscribe(peer.address(ki
 // HTTP's client gives header names in lower case.
 const property = ({ properties }, name) => properties[name] ?? properties[name.toLowerCase()];
 
-describe.each(TRANSPORTS.map((each, index) => ({ ...each, index })))('$name', (own) => {
+describe.each(ALL_TRANSPORTS.map((each, index) => ({ ...each, index })))('$name', (own) => {
   test("a virtual topic's queues each get what it publishes", async () => {
     const [name, amqp] = [freshName(), await connectTo(broker())];
     const queues = [`Sub.a.events.${name}`, `Sub.b.events.${name}`];
@@ -101,6 +105,8 @@ describe.each(WITH_QUEUES)('a consumer on $name', (own) => {
 test.each([
   ['AMQP', '?consumer.exclusive=true', {}],
   ['AMQP', '?consumer.priority=5', {}],
+  ['OpenWire', '?consumer.exclusive=true', {}],
+  ['OpenWire', '?consumer.priority=5', {}],
   ['STOMP', '?consumer.exclusive=true', {}],
   ['STOMP', '', { 'activemq.exclusive': 'true' }],
   ['STOMP', '', { 'activemq.priority': '5' }],
@@ -170,7 +176,9 @@ test.each(WITH_QUEUES)('a delayed message that $name sends again waits for its n
     await send(peer, 'queue', queue, ['m'], { ...properties, AMQ_SCHEDULED_DELAY: `${delayMs}` });
     const [message] = await consume(inbox, 1);
     expect(Date.now() - start).toBeGreaterThanOrEqual(delayMs);
-    if (own.protocol !== 'amqp') expect(property(message, 'AMQ_SCHEDULED_DELAY')).toBeUndefined();
+    // These two pass a producer's bytes on as they are.
+    if (!['amqp', 'openwire'].includes(own.protocol))
+      expect(property(message, 'AMQ_SCHEDULED_DELAY')).toBeUndefined();
     // HTTP's are all the headers of a response.
     if (own.protocol !== 'http') properties = message.properties;
   }
@@ -223,7 +231,7 @@ test('an inactive queue is deleted, and an advisory says so', async () => {
 });
 
 test('schedules and duplicate keys from every protocol survive kill -9', async () => {
-  const own = await ownBroker({ listen: freePorts() });
+  const own = await ownBroker({ listen: freePorts(ALL_SCHEMES) });
   const names = WITH_HEADERS.map(({ name }) => name);
   const schedule = { AMQ_SCHEDULED_DELAY: '1000', AMQ_SCHEDULED_PERIOD: '100', AMQ_SCHEDULED_REPEAT: '1' };
   async function sendAll() {

@@ -8,17 +8,17 @@ import { type BrokerProcess, startBroker } from '../support/broker-process.ts';
 import { askingFor, brokerTls, clientTls, fixture } from '../support/certificates.ts';
 import { latin1 } from '../support/peers/openings.ts';
 import {
+  ALL_SCHEMES,
+  ALL_TRANSPORTS,
+  ALL_WAYS,
   consumeTexts,
   enter,
   freePorts,
   freshName,
-  SCHEMES,
-  TRANSPORTS,
-  WAYS,
 } from '../support/peers/ways.ts';
 import { expectDenied, login, OWN_RULES, SECRET, usersNamed } from '../support/security.ts';
 
-const [, , , STOMP] = TRANSPORTS;
+const [, , , STOMP] = ALL_TRANSPORTS;
 const security = { users: [...usersNamed('bob'), { name: 'ann', certificateOnly: true }], access: OWN_RULES };
 
 /** Sends and receives under the rule that confines the user. */
@@ -48,19 +48,22 @@ describe('with optional client certificates', () => {
       ...askingFor('optional'),
     };
     const config = { ...security, tls, certificateGroup: 'devices', log: { level: 'debug' } };
-    broker = await startBroker({ config, listen: freePorts(SCHEMES.map((scheme) => `${scheme}s`)) });
+    broker = await startBroker({ config, listen: freePorts(ALL_SCHEMES.map((scheme) => `${scheme}s`)) });
   });
   afterAll(() => broker?.dispose());
 
-  test.each(WAYS)('$name logs in with a password, or with a certificate', async (way) => {
+  test.each(ALL_WAYS)('$name logs in with a password, or with a certificate', async (way) => {
     await echo(broker, way, { tls: clientTls(), login: login('bob') }, 'bob');
     await echo(broker, way, { tls: clientTls('ann') }, 'ann');
   });
 
-  test.each(TRANSPORTS)('$name confines a certificate that is not in users to its own name', async (way) => {
-    await echo(broker, way, { tls: clientTls('sensor') }, 'sensor-1');
-    await expectDenied(way, echo(broker, way, { tls: clientTls('sensor') }, 'ann'));
-  });
+  test.each(ALL_TRANSPORTS)(
+    '$name confines a certificate that is not in users to its own name',
+    async (way) => {
+      await echo(broker, way, { tls: clientTls('sensor') }, 'sensor-1');
+      await expectDenied(way, echo(broker, way, { tls: clientTls('sensor') }, 'ann'));
+    },
+  );
 
   test.each(['impostor', 'expired'])('the %s certificate names nobody', async (name) => {
     await expect(echo(broker, STOMP, { tls: clientTls(name) }, 'ann')).rejects.toThrow('A login is needed');

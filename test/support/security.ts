@@ -34,6 +34,8 @@ const NOT_ALLOWED: Readonly<Record<string, RegExp>> = {
   'MQTT 5': /: Not authorized$/,
   'MQTT 3.1.1': /^closed$|^Subscribe error: Unspecified error$|^Connection refused: Not authorized$/,
   STOMP: /^(The user "[\w-]+"|An anonymous client) may no/,
+  // The protocol gives no reason when the broker ends a consumer.
+  OpenWire: /^(javax.jms.JMS|java.lang.)SecurityException: .* may no|has closed the consumer$/,
   HTTP: /^403 .*"NOT_ALLOWED"/,
 };
 

@@ -3,8 +3,9 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Encoder, OPENING_ENCODING, readMap, writeMap, writeOffer } from '../src/codec/index.ts';
 import { openWireProtocol } from '../src/index.ts';
-import { Ack, queue, startServer, texts } from './peer.ts';
+import { Ack, queue, texts } from './peer.ts';
 import { anyEdits, commandsOf, mutate, RECORDINGS } from './recordings.ts';
+import { startServer } from './server.ts';
 
 const Q = queue('q');
 const SECURED = {

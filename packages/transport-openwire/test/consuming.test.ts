@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { readMap } from '../src/codec/index.ts';
-import { Ack, counts, queue, startServer, texts, topic } from './peer.ts';
+import { Ack, counts, queue, texts, topic } from './peer.ts';
+import { startServer } from './server.ts';
 
 const Q = queue('q');
 const DLQ = queue('ActiveMQ.DLQ');

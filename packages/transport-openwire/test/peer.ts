@@ -1,11 +1,9 @@
+// @ts-nocheck: as in the tests that use it, nothing here is annotated.
 // A client that says what ActiveMQ's says. The recordings vouch for the codec that it shares with the broker.
 
 import { EventEmitter, once } from 'node:events';
 import { connect } from 'node:net';
-import { startWireServer } from '../../wire/test/server.ts';
 import { agree, Decoder, Encoder, OPENING_ENCODING, readOffer, writeOffer } from '../src/codec/index.ts';
-import { openWireFormat } from '../src/format/index.ts';
-import { openWireProtocol } from '../src/index.ts';
 
 export const Ack = { delivered: 0, poison: 1, standard: 2, redelivered: 3, individual: 4, expired: 6 };
 export const Tx = { begin: 0, prepare: 1, commit: 2, commitPrepared: 3, rollback: 4, recover: 5, forget: 6 };
@@ -23,14 +21,6 @@ export const topic = (name) => ({ kind: 'Topic', name });
 export const texts = (messages) => messages.map(({ content }) => content.toString());
 export const counts = (messages) =>
   messages.map(({ content, redeliveryCounter }) => `${content}:${redeliveryCounter}`);
-
-export async function startServer(options = {}) {
-  const server = await startWireServer({ protocol: openWireProtocol, formats: [openWireFormat], ...options });
-  let connections = 0;
-  const socket = () => Peer.connect(server.listener.port, `ID:peer:${++connections}`);
-  const client = async (info, terms) => (await socket()).open(terms).then((peer) => peer.logIn(info));
-  return { ...server, socket, client };
-}
 
 export class Peer {
   /** Those that no call has taken yet. */
@@ -125,7 +115,13 @@ export class Peer {
     await this.request({ kind: 'ConsumerInfo', consumerId, destination, prefetchSize: 100, ...info });
     const isOwn = (command) =>
       command.kind === 'MessageDispatch' && command.consumerId.value === consumerId.value;
-    const next = async () => (await this.#take(isOwn)).message;
+    const isEnd = (command) =>
+      command.kind === 'ConsumerControl' && command.consumerId.value === consumerId.value;
+    const next = async () => {
+      await this.#until(() => this.commands.some((command) => isOwn(command) || isEnd(command)));
+      if (!this.commands.some(isOwn)) throw new Error('The broker has closed the consumer');
+      return (await this.#take(isOwn)).message;
+    };
     const take = async (count) => {
       const messages = [];
       while (messages.length < count) messages.push(await next());

@@ -1,6 +1,7 @@
 import { Destination } from '@karere/core';
 import { describe, expect, test } from 'vitest';
-import { Ack, counts, queue, startServer, Tx, texts } from './peer.ts';
+import { Ack, counts, queue, Tx, texts } from './peer.ts';
+import { startServer } from './server.ts';
 
 const [IN, OUT] = [queue('in'), queue('out')];
 const xid = (byte) => ({

@@ -4,6 +4,7 @@ import { type BrokerProcess, startBroker } from '../broker-process.ts';
 import { connectAmqp } from './amqp.ts';
 import { connectHttp } from './http.ts';
 import { connectMqtt } from './mqtt.ts';
+import { connectOpenWire } from './openwire.ts';
 import type { Connect, Door, Inbox, Incoming, Peer } from './peer.ts';
 import { connectStomp } from './stomp.ts';
 
@@ -54,6 +55,17 @@ export const WAYS: readonly Way[] = TRANSPORTS.flatMap((way) => {
 
 export const SCHEMES = [...new Set(WAYS.map(({ scheme }) => scheme))];
 
+export const OPENWIRE = own('OpenWire', 'openwire', connectOpenWire);
+
+// OpenWire's peer shares the broker's codec, so suites that judge what is on the wire leave it to Java's client.
+export const ALL_TRANSPORTS: readonly Way[] = [...TRANSPORTS, OPENWIRE];
+export const ALL_WAYS: readonly Way[] = [
+  ...WAYS,
+  OPENWIRE,
+  { ...OPENWIRE, name: 'OpenWire on auto', scheme: 'auto' },
+];
+export const ALL_SCHEMES = [...SCHEMES, OPENWIRE.scheme];
+
 export const freePorts = (schemes: string[] = SCHEMES): string[] =>
   schemes.map((scheme) => `${scheme}://127.0.0.1:0`);
 
@@ -71,10 +83,10 @@ export async function enter(
 }
 
 /** One broker with every listener, for all the tests of a file. */
-export function sharedListeners(config: object = {}): () => BrokerProcess {
+export function sharedListeners(config: object = {}, schemes: string[] = SCHEMES): () => BrokerProcess {
   let broker: BrokerProcess;
   beforeAll(async () => {
-    broker = await startBroker({ config, listen: freePorts() });
+    broker = await startBroker({ config, listen: freePorts(schemes) });
   });
   afterAll(() => broker?.dispose());
   return () => broker;
