@@ -295,6 +295,18 @@ describe('a failover client', () => {
     expect(texts(await peer.browse(OUT)).sort()).toEqual(['a', 'b']);
   });
 
+  test("cannot commit a replayed branch that has lost another connection's work", async () => {
+    const { client } = await startServer();
+    const [dead, joiner] = [await client({ faultTolerant: true }), await client()];
+    const transactionId = await dead.begin(xid(1));
+    await dead.send(OUT, 'a', { sequence: 1, transactionId });
+    await joiner.send(OUT, 'j', { transactionId: await joiner.begin(xid(1)) });
+    const peer = await reconnect(client, dead);
+    await peer.send(OUT, 'a', { sequence: 1, transactionId: await peer.begin(xid(1)) });
+    await expect(peer.transact(Tx.commit, transactionId)).rejects.toThrow(/xaErrorCode:100$/);
+    expect(await peer.browse(OUT)).toEqual([]);
+  });
+
   test('can acknowledge a redelivered message by the id that it had before', async () => {
     const { client, peer: dead, messages } = await start();
     const peer = await reconnect(client, dead);

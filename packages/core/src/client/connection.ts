@@ -27,6 +27,7 @@ import { compileSelector, type Selector } from '../selector/selector.ts';
 import type { Attachment } from '../session/attachment.ts';
 import type { Sessions } from '../session/sessions.ts';
 import type { Session, SessionOptions, SessionSink } from '../session-commands.ts';
+import { XaBranch } from '../transaction/branch.ts';
 import type { Branches } from '../transaction/branches.ts';
 import { ended, LocalTransaction } from '../transaction/transaction.ts';
 import { withAddressOptions } from './address-options.ts';
@@ -204,7 +205,12 @@ export class ClientConnection implements Connection, Subscriber {
   }
 
   beginBranch(xid: string): Branch {
-    return this.findBranch(xid) ?? this.#begin((onEnd) => this.#host.branches.begin(xid, this.rights, onEnd));
+    this.#checkOpen();
+    const { branches } = this.#host;
+    const branch = branches.find(xid, this.rights);
+    if (branch === undefined) return this.#begin((onEnd) => branches.begin(xid, this.rights, onEnd));
+    branch.isJoined ||= !this.#transactions.has(branch);
+    return branch;
   }
 
   findBranch(xid: string): Branch | undefined {
@@ -232,6 +238,7 @@ export class ClientConnection implements Connection, Subscriber {
     if (this.#isClosed) return;
     this.#isClosed = true;
     for (const transaction of this.#transactions) {
+      if (transaction instanceof XaBranch) this.#host.branches.noteLost(transaction);
       if (fate === 'released')
         for (const lease of transaction.abandon()) lease.reader.queue.settle(lease, 'failed');
       else reinstate(transaction.abandon(), fate);

@@ -35,6 +35,8 @@ export interface BranchHooks {
 export class XaBranch extends LocalTransaction implements Branch {
   readonly xid: string;
   readonly user: string | undefined;
+  /** A connection other than the one that began it has taken part. */
+  isJoined = false;
   readonly #completed: () => void;
   #prepared: Pick<BranchRecord, 'written' | 'read'> | undefined;
   #recordKey = '';

@@ -7,11 +7,14 @@ import { type BranchHooks, type BranchRecord, XaBranch } from './branch.ts';
 
 const XID_LENGTH_MAX = 512;
 const BRANCHES_MAX = 100_000;
+const BROKEN_XIDS_MAX = 10_000;
 
 /** The branches of distributed transactions, open or prepared, by XID. */
 export class Branches {
   readonly #runtime: Runtime;
   readonly #byXid = new Map<string, XaBranch>();
+  /** Oldest first. */
+  readonly #brokenXids = new Set<string>();
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
@@ -43,8 +46,17 @@ export class Branches {
       detached,
       completed: () => this.#byXid.delete(xid),
     });
+    if (this.#brokenXids.has(xid)) branch.fail('its earlier work was lost with the connection that began it');
     this.#byXid.set(xid, branch);
     return branch;
+  }
+
+  /** It ends with its connection. A client that fails over replays only its own part, which must not commit alone. */
+  noteLost({ xid, isJoined }: XaBranch): void {
+    if (!isJoined) return;
+    this.#brokenXids.add(xid);
+    const [oldest = ''] = this.#brokenXids;
+    if (this.#brokenXids.size > BROKEN_XIDS_MAX) this.#brokenXids.delete(oldest);
   }
 
   /** Adds the owners of a stored branch's backlogs. Gives what remains to do once they are filled. */
