@@ -34,7 +34,6 @@ describe('a branch', () => {
   test.each([
     ['commit', COMMITTED],
     ['rollback', UNDONE],
-    ['forget', UNDONE],
   ])(
     'that is prepared stays hidden past its connection, until another calls %s',
     async (method, expected) => {
@@ -43,6 +42,7 @@ describe('a branch', () => {
       expect(await xa.recover()).toEqual([]);
       expect([await connection.xa.prepare(XID), await xa.prepare(XID)]).toEqual(['prepared', 'prepared']);
       await connection.close();
+      await refused(xa.forget(RECOVERED), 'NOT_FOUND', /heuristically/);
       expect([await state(), await xa.recover()]).toEqual([HIDDEN, [RECOVERED]]);
       await xa[method](RECOVERED);
       expect([await state(), await xa.recover()]).toEqual([expected, []]);

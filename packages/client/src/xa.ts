@@ -1,5 +1,5 @@
 import { formatXid, parseXid, XID_PART_BYTES_MAX } from '@karere/core';
-import type { XaCommitOptions, XaResource, Xid } from './api/index.ts';
+import { KarereError, type XaCommitOptions, type XaResource, type Xid } from './api/index.ts';
 import { type Check, checkArgument, checkOptions, flag, whole } from './checks.ts';
 import type { Branches } from './providers/provider.ts';
 import type { Supervisor } from './supervisor.ts';
@@ -52,8 +52,10 @@ export class ClientXaResource implements XaResource {
     return texts.flatMap((text) => parseXid(text) ?? []);
   }
 
-  forget(xid: Xid): Promise<void> {
-    return this.rollback(xid);
+  async forget(xid: Xid): Promise<void> {
+    const text = xidText(xid);
+    await this.#branches();
+    throw new KarereError('NOT_FOUND', `No heuristically completed branch has the XID ${text}`);
   }
 
   /** The request itself stays outside `run`, which would repeat it, or drop its answer at a close. */

@@ -26,6 +26,6 @@ export interface XaResource {
   rollback(xid: Xid): Promise<void>;
   /** The prepared branches that this connection may complete. */
   recover(): Promise<Xid<Uint8Array>[]>;
-  /** The broker makes no heuristic decisions, so this rolls the branch back, as in ActiveMQ. */
+  /** For a heuristic decision. The broker makes none, so this fails with `NOT_FOUND` and changes nothing. */
   forget(xid: Xid): Promise<void>;
 }
