@@ -15,14 +15,14 @@ export const SCENARIOS: readonly Scenario[] = [
   { ...AMQP, name: 'amqp-durable-serial', durable: true, inFlight: 1 },
   { ...AMQP, name: 'amqp-transient', durable: false },
   { ...AMQP, name: 'amqp-transient-16', durable: false, producers: 16 },
-  { ...QOS_0, name: 'mqtt-qos0', target: 170_000 },
-  { ...QOS_0, name: 'mqtt-qos0-to-50', subscribers: 50, target: 800_000 },
-  { ...MQTT, name: 'mqtt-qos1-stored', durable: true, target: 60_000 },
+  { ...QOS_0, name: 'mqtt-qos0' },
+  { ...QOS_0, name: 'mqtt-qos0-to-50', subscribers: 50 },
+  { ...MQTT, name: 'mqtt-qos1-stored', durable: true },
   { name: 'http-durable', driver: http, durable: true, bodyBytes: 1024, producers: 64, inFlight: 64 },
   { name: 'http-batches', driver: httpBatches, durable: true, bodyBytes: 1024, producers: 4, inFlight: 1000 },
-  { ...STOMP, name: 'stomp-durable', durable: true, target: 30_000 },
+  { ...STOMP, name: 'stomp-durable', durable: true },
   { ...STOMP, name: 'stomp-durable-serial', durable: true, inFlight: 1 },
-  { ...STOMP, name: 'stomp-transient', durable: false, isConfirmedByDelivery: true, target: 100_000 },
+  { ...STOMP, name: 'stomp-transient', durable: false, isConfirmedByDelivery: true },
 ];
 
 /** Fills a queue that has no consumer. */

@@ -63,6 +63,22 @@ test("a producer's resends are stored once, at the cost of one record a batch", 
   expect((await h.take('q')).texts).toEqual(numbered(102));
 });
 
+test('a resend of what was refused is stored, though a later message got in', async () => {
+  const h = await Harness.start({
+    policies: [policy('q', { messagesMax: 1 })],
+    limits: { sendTimeoutMs: 100 },
+  });
+  const client = h.connect();
+  client.send('q', 'first', resent(1));
+  client.send('q', 'refused', resent(2));
+  await h.clock.advance(100);
+  client.send('q', 'later', resent(3));
+  expect((await h.take('q')).texts).toEqual(['first', 'later']);
+  await h.crash();
+  for (const [n, text] of ['first', 'refused', 'later'].entries()) h.connect().send('q', text, resent(n + 1));
+  expect((await h.take('q')).texts).toEqual(['refused']);
+});
+
 test("a producer's number advances at commit or prepare, so that an open transaction can be replayed", async () => {
   const h = await Harness.start();
   const attempt = async (end) => {

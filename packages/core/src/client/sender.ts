@@ -5,6 +5,7 @@ import type { Outbox, Receipt, Send } from '../flow/outbox.ts';
 import { directivesOf } from '../message/directives.ts';
 import { sealEnvelope } from '../message/envelope.ts';
 import { Message } from '../message/message.ts';
+import type { Destination } from '../routing/destination.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Rights } from '../security/rights.ts';
 import { LocalTransaction } from '../transaction/transaction.ts';
@@ -32,7 +33,7 @@ export class Sender {
     const { destination, payload } = request;
     const bytes = request.producerBytes ?? payload.length;
     const transaction = request.transaction as LocalTransaction | undefined;
-    const finish = transaction?.trackSend(destination, done) ?? done;
+    const finish = transaction?.trackSend(destination, done) ?? this.#notingRefusal(request, done);
     if (stopping) {
       // By then the connection is closed, so a client that fails over sends the message again.
       writer.afterSync(() => finish(brokerStopping()));
@@ -104,15 +105,31 @@ export class Sender {
       receipts.push(this.#receiptOf({ key, windowMs, isDurable }, () => true, request));
     }
     if (producer !== undefined && isDurable) {
-      // For each destination, as a send to a full one may be passed by later ones. For each user, so
-      // that nobody can claim another's numbers.
-      const key = `${destination.uri},${producer.id.length},${producer.id},${this.#rights.user ?? ''}`;
-      const memo = { key, sequence: producer.sequence, windowMs: PRODUCER_WINDOW_MS, isDurable };
+      const memo = this.#sequenceMemo(destination, producer);
       const mayRepeat = (): boolean =>
         producer.mayRepeat || (producer.isAwaited === true && this.#isClosed());
       receipts.push(this.#receiptOf(memo, mayRepeat, request));
     }
     return receipts;
+  }
+
+  #sequenceMemo({ uri }: Destination, { id, sequence }: NonNullable<SendRequest['producer']>): Memo {
+    // For each destination, as a send to a full one may be passed by later ones. For each user, so
+    // that nobody can claim another's numbers.
+    const key = `${uri},${id.length},${id},${this.#rights.user ?? ''}`;
+    return { key, sequence, windowMs: PRODUCER_WINDOW_MS, isDurable: true };
+  }
+
+  #notingRefusal({ destination, durable, producer }: SendRequest, done: Completion): Completion {
+    if (producer === undefined || !durable || producer.id.length > KEY_LENGTH_MAX) return done;
+    return (error) => {
+      for (const member of error === undefined ? [] : destination.members) {
+        // One that may not write there must not be able to fill the memos either.
+        if (this.#rights.allows('write', member))
+          this.#runtime.memos.keepRefusal(this.#sequenceMemo(member, producer));
+      }
+      done(error);
+    };
   }
 
   /** In a transaction the memo is kept only at the end, so that a transaction which is replayed gets in. */

@@ -18,6 +18,12 @@ export interface Memo {
 interface Kept {
   readonly until: number;
   readonly sequence?: number | undefined;
+  /** The lowest and the highest number that was refused. The sequence does not stand for these, or those between. */
+  readonly gap?: readonly [number, number] | undefined;
+}
+
+function isInGap({ gap }: Kept, sequence: number): boolean {
+  return gap !== undefined && sequence >= gap[0] && sequence <= gap[1];
 }
 
 /** Senders' duplicate keys and producers' sequence numbers, each stored in the batch of its message. */
@@ -49,12 +55,27 @@ export class Memos {
 
   covers({ key, sequence = 0 }: Memo): boolean {
     const kept = this.#byKey.get(key);
-    return kept !== undefined && kept.until > this.#clock.now() && sequence <= (kept.sequence ?? 0);
+    if (kept === undefined || kept.until <= this.#clock.now()) return false;
+    return sequence <= (kept.sequence ?? 0) && !isInGap(kept, sequence);
   }
 
-  keep({ key, sequence, windowMs, isDurable }: Memo): void {
+  keep(memo: Memo): void {
+    const earlier = this.#byKey.get(memo.key);
+    const fillsGap = earlier !== undefined && isInGap(earlier, memo.sequence ?? 0);
+    const sequence = fillsGap ? Math.max(earlier.sequence ?? 0, memo.sequence ?? 0) : memo.sequence;
+    this.#put(memo, sequence, earlier?.gap);
+  }
+
+  /** If its client never hears of the refusal, it sends the message again, behind later ones that got in. */
+  keepRefusal(memo: Memo): void {
+    const earlier = this.#byKey.get(memo.key);
+    const numbers = [memo.sequence ?? 0, ...(earlier?.gap ?? [])];
+    this.#put(memo, earlier?.sequence ?? 0, [Math.min(...numbers), Math.max(...numbers)]);
+  }
+
+  #put({ key, windowMs, isDurable }: Memo, sequence: number | undefined, gap: Kept['gap']): void {
     const now = this.#clock.now();
-    const kept: Kept = { until: now + windowMs, sequence };
+    const kept: Kept = { until: now + windowMs, sequence, gap };
     this.#byKey.delete(key);
     this.#byKey.set(key, kept);
     if (isDurable) this.#writer.putLatest(RECORD_PREFIX + key, kept);
