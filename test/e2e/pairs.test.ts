@@ -3,6 +3,7 @@ import rhea from 'rhea';
 import { describe, expect, test } from 'vitest';
 import { connectTo, ownBroker } from '../support/amqp-fixture.ts';
 import { temporaryFolder } from '../support/commands.ts';
+import { asSeen, BYTES, pairSuite, TEXT } from '../support/peers/pair-suite.ts';
 import {
   consume,
   consumeTexts,
@@ -14,76 +15,9 @@ import {
   WAYS,
 } from '../support/peers/ways.ts';
 
-const TEXT = '\ufeffKia ora, kākā 🦜\r\n𝄞: \\n';
-const BYTES = Buffer.from([0, 0xff, 0xc3, 0x28, 10, 0]);
-const HOUR_MS = 3_600_000;
 const broker = sharedListeners();
 
-const ROUTES = TRANSPORTS.flatMap((from) =>
-  TRANSPORTS.flatMap((to) =>
-    (to.hasQueues ? ['topic', 'queue'] : ['topic']).map((kind) => ({
-      from,
-      to,
-      kind,
-      title: `${from.name} to ${to.name} over a ${kind}`,
-    })),
-  ),
-);
-
-/** MQTT 3 cannot say that a body is text. */
-const asSeen = (body, ...ways) => (ways.every(({ hasHeaders }) => hasHeaders) ? body : Buffer.from(body));
-
-describe.each(ROUTES)('$title', ({ from, to, kind }) => {
-  async function open() {
-    const [producer, consumer, name] = [await enter(broker(), from), await enter(broker(), to), freshName()];
-    const inbox = await consumer.subscribe(consumer.address(kind, `${name}.b`));
-    async function carry(message) {
-      await producer.send(producer.address(kind, `${name}.b`), message);
-      return (await consume(inbox, 1))[0];
-    }
-    return { producer, consumer, carry };
-  }
-
-  test('text stays text, bytes stay bytes, and persistence carries over', async () => {
-    const { carry } = await open();
-    for (const [body, persistent] of [
-      [TEXT, true],
-      ['a\0b', false],
-      ['', true],
-      [BYTES, false],
-      [Buffer.from(TEXT), true],
-    ]) {
-      const received = await carry({ body, persistent });
-      expect(received).toMatchObject({ body: asSeen(body, from, to), persistent, expiresAt: undefined });
-    }
-  });
-
-  if (!from.hasHeaders || !to.hasHeaders) return;
-
-  test('properties, the content type, the correlation id and the expiry carry over', async () => {
-    const { carry } = await open();
-    const properties = { plain: 'a', awkward: 'a:b\\d\n🦜', number: '007' };
-    const sent = { body: BYTES, contentType: 'image/png', correlationId: 'order:1 🦜', properties };
-    const before = Date.now();
-    const received = await carry({ ...sent, ttlMs: HOUR_MS });
-    expect(received).toMatchObject(sent);
-    // MQTT counts whole seconds.
-    expect(received.expiresAt).toBeGreaterThanOrEqual(before + HOUR_MS - 1000);
-    expect(received.expiresAt).toBeLessThanOrEqual(Date.now() + HOUR_MS + 1000);
-  });
-
-  test("a reply reaches the requestor's own place", async () => {
-    const { producer, consumer, carry } = await open();
-    const { address, inbox } = await producer.replyPlace();
-    const { replyTo, correlationId } = await carry({
-      body: 'question',
-      replyTo: address,
-      correlationId: '42',
-    });
-    await consumer.send(replyTo, { body: 'answer', correlationId });
-    expect(await inbox.next()).toMatchObject({ body: 'answer', correlationId: '42' });
-  });
-});
+pairSuite(broker, TRANSPORTS, TRANSPORTS);
 
 test('one topic joins every way to every other', async () => {
   const name = freshName();
