@@ -6,10 +6,13 @@ import { connect, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { createWebSocketStream, WebSocket } from 'ws';
 import { ownBroker, range } from '../support/amqp-fixture.ts';
+import { OpenWireSocket } from '../support/openwire-socket.ts';
 import { latin1, OPENINGS } from '../support/peers/openings.ts';
 import { consume, consumeTexts, enter, freePorts, SCHEMES, TRANSPORTS, WAYS } from '../support/peers/ways.ts';
 
 const MIB = 2 ** 20;
+/** OpenWire's peer needs Java, so here its clients are bare sockets. */
+const ALL_SCHEMES = [...SCHEMES, 'openwire'];
 const FILLER = Buffer.alloc(64 * 1024, 'a');
 
 const garbage = (seed) => createHash('shake256', { outputLength: 4096 }).update(seed).digest();
@@ -28,6 +31,13 @@ const ENDLESS = {
     'an endless header': after('stomp', 'SEND\ndestination:'),
     'a huge body': after('stomp', 'SEND\ndestination:a\ncontent-length:9999999999\n\n'),
     'an endless body': after('stomp', 'SEND\ndestination:a\n\n'),
+  },
+  openwire: {
+    'a huge WireFormatInfo': latin1('\x7f\xff\xff\xff\x01ActiveMQ'),
+    'a huge frame': after('openwire', '\x7f\xff\xff\xff\x1c'),
+    'a frame of negative size': after('openwire', '\xff\xff\xff\xfe\x1c'),
+    'a large frame before login': after('openwire', '\0\x10\0\0\x1c'),
+    'an unknown type': after('openwire', '\0\0\0\x02\xee\0'),
   },
   http: {
     'an endless header': latin1('GET /healthz HTTP/1.1\r\nHost: localhost\r\nX: '),
@@ -83,12 +93,32 @@ async function healthyClients(broker, ways, topic) {
   );
 }
 
+/** Gives the bodies so far, as text, and the error that has ended it. It acknowledges nothing. */
+async function openWireSubscriber(port, name) {
+  const seen = [];
+  const client = new OpenWireSocket(port, {
+    command: ({ message }) => message && seen.push(message.content.toString('utf8', 4)),
+    readEnded() {},
+    failed: (error) => seen.push(error),
+  });
+  onTestFinished(() => void client.socket.destroy());
+  const destination = { kind: 'Topic', name };
+  await client.open({
+    kind: 'ConsumerInfo',
+    consumerId: client.consumerId,
+    destination,
+    prefetchSize: 32_766,
+  });
+  return seen;
+}
+
 test('garbage, huge sizes, endless headers and silence are refused on every port, and others notice nothing', async () => {
   const broker = await ownBroker({
-    listen: freePorts(),
+    listen: freePorts(ALL_SCHEMES),
     config: { limits: { handshakeTimeout: '4s', messageSize: '1 MiB' } },
   });
   const healthy = await healthyClients(broker, WAYS, (i) => `healthy.${i}`);
+  const overheard = await openWireSubscriber(broker.port('openwire'), 'healthy.0');
   const before = peakBytes(broker);
 
   const open = new Set();
@@ -97,7 +127,7 @@ test('garbage, huge sizes, endless headers and silence are refused on every port
     open.add(name);
     misbehave(stream, misdeed).then(() => open.delete(name));
   }
-  for (const protocol of SCHEMES.filter((scheme) => scheme !== 'auto')) {
+  for (const protocol of ALL_SCHEMES.filter((scheme) => scheme !== 'auto')) {
     for (const misdeed of misdeeds(protocol)) {
       for (const scheme of [protocol, 'auto']) {
         start(
@@ -106,7 +136,7 @@ test('garbage, huge sizes, endless headers and silence are refused on every port
           misdeed,
         );
       }
-      if (protocol === 'http' || protocol === 'ws') continue;
+      if (['http', 'ws', 'openwire'].includes(protocol)) continue;
       const webSocket = new WebSocket(broker.url('ws'), [protocol]);
       start(`${protocol} on ws`, createWebSocketStream(webSocket), misdeed);
     }
@@ -125,6 +155,7 @@ test('garbage, huge sizes, endless headers and silence are refused on every port
   while (open.size > 0 && Date.now() < deadline) await exchange();
   expect([...open]).toEqual([]);
   await exchange();
+  await expect.poll(() => overheard, { timeout: 60_000 }).toEqual(range(round).map((i) => `round ${i}`));
   expect(peakBytes(broker) - before).toBeLessThan(150 * MIB);
   expect(broker.logs.filter(({ level }) => level >= 50)).toEqual([]);
 });
@@ -152,7 +183,7 @@ async function stallingProxy(port) {
 
 test('subscribers that never read, by every way, hold up nobody and take bounded memory', async () => {
   const broker = await ownBroker({
-    listen: freePorts(),
+    listen: freePorts(ALL_SCHEMES),
     config: { limits: { subscriptionBacklog: '4 MiB' } },
   });
   const streams = [];
@@ -166,6 +197,9 @@ test('subscribers that never read, by every way, hold up nobody and take bounded
     }
     proxy.stall();
   }
+  const proxy = await stallingProxy(broker.port('openwire'));
+  await openWireSubscriber(proxy.port(), 'flood');
+  proxy.stall();
   expect(streams.map(({ status }) => status)).toEqual([200, 200]);
   const healthy = await healthyClients(broker, TRANSPORTS, () => 'flood');
   const before = peakBytes(broker);

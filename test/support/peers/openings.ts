@@ -1,4 +1,5 @@
 // The first bytes of each protocol, for tests that write to a bare socket.
+import { OPENWIRE_HELLO } from '../openwire-socket.ts';
 
 export interface Opening {
   readonly hello: Buffer;
@@ -15,6 +16,7 @@ export const OPENINGS: Readonly<Record<string, Opening>> = {
   // A CONNACK begins with 0x20.
   mqtt: { hello: latin1('\x10\x0c\0\x04MQTT\x04\x02\0\0\0\0'), answer: /^ .\0\0$/ },
   stomp: { hello: latin1('CONNECT\r\naccept-version:1.2\r\n\r\n\0'), answer: /^CONNECTED\n/ },
+  openwire: { hello: OPENWIRE_HELLO, answer: /^.{5}ActiveMQ/s },
   http: { hello: latin1('GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n'), answer: /^HTTP\/1.1 200/ },
   ws: {
     hello: latin1(
