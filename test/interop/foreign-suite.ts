@@ -1,7 +1,12 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { type BrokerOptions, type BrokerProcess, startBroker } from '../support/broker-process.ts';
+import {
+  type BrokerOptions,
+  type BrokerProcess,
+  type LogRecord,
+  startBroker,
+} from '../support/broker-process.ts';
 
 /** Only ends a hang. */
 const SUITE_TIMEOUT_MS = 600_000;
@@ -41,6 +46,11 @@ export async function runPythonSuite(folder: string, env: Record<string, string>
   return JSON.parse(stdout);
 }
 
+/** Since its last start. */
+export function errorsOf(broker: BrokerProcess): LogRecord[] {
+  return broker.logs.filter((record) => Number(record.level) >= PINO_ERROR_LEVEL);
+}
+
 /** Lends a broker to `use`, and declares a test that it came through unharmed. */
 export async function withBroker<T>(
   options: BrokerOptions,
@@ -52,7 +62,7 @@ export async function withBroker<T>(
     const exitCode = await broker.stop();
     test('the broker logs no error and stops cleanly', () => {
       expect(exitCode, broker.output).toBe(0);
-      expect(broker.logs.filter((record) => Number(record.level) >= PINO_ERROR_LEVEL)).toEqual([]);
+      expect(errorsOf(broker)).toEqual([]);
     });
     return result;
   } finally {

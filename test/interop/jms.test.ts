@@ -1,43 +1,66 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { DOMParser } from '@xmldom/xmldom';
-import { describe } from 'vitest';
-import { type CaseResult, declareCases, runTool, withBroker } from './foreign-suite.ts';
+import { describe, expect, test } from 'vitest';
+import type { BrokerProcess, LogRecord } from '../support/broker-process.ts';
+import { brokerTls, fixture } from '../support/certificates.ts';
+import { freePorts } from '../support/peers/ways.ts';
+import { OWN_RULES, ROOT_RULES, usersNamed } from '../support/security.ts';
+import { type CaseResult, declareCases, errorsOf, withBroker } from './foreign-suite.ts';
+import {
+  ACTIVEMQ_CLIENTS,
+  type JmsClient,
+  POLICIES,
+  QPID,
+  runSuite,
+  withCrashUrl,
+  withoutRefusals,
+} from './jms-suite.ts';
 
-const PROJECT = join(import.meta.dirname, 'jms');
-const REPORTS = join(PROJECT, 'target', 'surefire-reports');
+/** Part of a client's name, to run that one alone. */
+const only = process.env.JMS_CLIENT ?? '';
+const isChosen = ({ name }: JmsClient): boolean => name.includes(only);
 
-/** The policies that the Java cases count on. */
-const config = {
-  policies: [
-    { queue: 'limited.>', maxMessages: 100 },
-    { queue: 'own-dlq.>', deadLetter: { prefix: 'DLQ.' } },
-  ],
+const config = { policies: POLICIES };
+const SECURED = {
+  config: {
+    users: usersNamed('ann', 'bob', 'root'),
+    access: [...ROOT_RULES, ...OWN_RULES],
+    tls: brokerTls(),
+  },
+  listen: freePorts(['openwire', 'auto', 'ssl']),
 };
 
-function readReport(file: string): CaseResult[] {
-  const report = new DOMParser().parseFromString(readFileSync(join(REPORTS, file), 'utf8'), 'text/xml');
-  return [...report.getElementsByTagName('testcase')].map((testCase) => ({
-    group: String(testCase.getAttribute('classname')).replace('karere.interop.', ''),
-    name: String(testCase.getAttribute('name')).replace(/\s+/g, ' '),
-    failures: ['failure', 'error', 'skipped'].flatMap((kind) =>
-      [...testCase.getElementsByTagName(kind)].map((fault) => `${kind}: ${fault.textContent}`),
+async function runOverOpenWire(
+  client: JmsClient,
+  broker: BrokerProcess,
+  secured: BrokerProcess,
+): Promise<CaseResult[]> {
+  const errors: LogRecord[] = [];
+  test('the broker logs no error before a crash', () => expect(errors).toEqual([]));
+  async function crash(): Promise<void> {
+    await broker.kill();
+    errors.push(...errorsOf(broker));
+    await broker.restart();
+  }
+  return withCrashUrl(crash, (crashUrl) =>
+    runSuite(client, {
+      'jms.url': `tcp://127.0.0.1:${broker.port('openwire')}`,
+      'broker.crashUrl': crashUrl,
+      'secured.tcp': `tcp://127.0.0.1:${secured.port('openwire')}`,
+      'secured.auto': `tcp://127.0.0.1:${secured.port('auto')}`,
+      'secured.ssl': `ssl://127.0.0.1:${secured.port('openwires')}`,
+      'secured.authority': fixture('server-ca.pem'),
+    }),
+  );
+}
+
+describe.each([QPID].filter(isChosen))('$name', async (client) => {
+  declareCases(await withBroker({ config }, (broker) => runSuite(client, { 'jms.url': broker.url() })));
+});
+
+describe.each(ACTIVEMQ_CLIENTS.filter(isChosen))('$name', async (client) => {
+  const cases = await withBroker(SECURED, (secured) =>
+    withBroker({ config, listen: freePorts(['openwire']) }, (broker) =>
+      runOverOpenWire(client, broker, secured),
     ),
-  }));
-}
-
-/** `provider` names a profile in pom.xml. */
-async function runSuite(provider: string, url: string): Promise<CaseResult[]> {
-  rmSync(REPORTS, { recursive: true, force: true });
-  const properties = [`-Dprovider=${provider}`, `-Djms.url=${url}`];
-  const { failure } = await runTool('mvn', ['--batch-mode', '--quiet', '-f', PROJECT, ...properties, 'test']);
-  const files = existsSync(REPORTS) ? readdirSync(REPORTS).filter((file) => file.endsWith('.xml')) : [];
-  const cases = files.flatMap(readReport);
-  // A failure that no case explains: Maven is missing, the build broke or the JVM died.
-  if (failure && cases.every(({ failures }) => failures.length === 0)) throw new Error(failure);
-  return cases;
-}
-
-describe('Qpid JMS', async () => {
-  declareCases(await withBroker({ config }, (broker) => runSuite('qpid', broker.url())));
+  );
+  declareCases(withoutRefusals(cases));
 });

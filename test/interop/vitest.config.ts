@@ -1,10 +1,10 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
     root: import.meta.dirname,
-    include: ['*.test.ts'],
+    include: [mode === 'classic' ? '*.classic.ts' : '*.test.ts'],
     // Each file runs a broker and a client side by side.
     fileParallelism: false,
   },
-});
+}));

@@ -1,15 +1,51 @@
+import java.net.URI;
+import java.util.List;
 import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.region.policy.FixedCountSubscriptionRecoveryPolicy;
+import org.apache.activemq.broker.region.policy.IndividualDeadLetterStrategy;
+import org.apache.activemq.broker.region.policy.PolicyEntry;
+import org.apache.activemq.broker.region.policy.PolicyMap;
 
-/** Runs ActiveMQ Classic with AMQP on a free loopback port, until its standard input ends. */
+/** Runs ActiveMQ Classic until its standard input ends. Takes a listener's URI and, for KahaDB, a directory. */
 public class Classic {
   public static void main(String[] arguments) throws Exception {
     var broker = new BrokerService();
-    broker.setPersistent(false);
+    broker.setPersistent(arguments.length > 1);
+    if (broker.isPersistent()) {
+      broker.setDataDirectory(arguments[1]);
+      broker.setSchedulerSupport(true);
+    }
     broker.setUseJmx(false);
-    var connector = broker.addConnector("amqp://127.0.0.1:0");
+    broker.setDestinationPolicy(policies());
+    var listen = URI.create(arguments[0]);
+    var connector = broker.addConnector(listen);
     broker.start();
-    System.out.println("amqp://127.0.0.1:" + connector.getServer().getSocketAddress().getPort());
+    int port = connector.getServer().getSocketAddress().getPort();
+    System.out.println(listen.getScheme() + "://" + listen.getHost() + ":" + port);
     System.in.readAllBytes();
     Runtime.getRuntime().halt(0);
+  }
+
+  /** The nearest that Classic has to the policies in jms-suite.ts. */
+  private static PolicyMap policies() {
+    var limited = new PolicyEntry();
+    limited.setQueue("limited.>");
+    limited.setMemoryLimit(1 << 20);
+
+    var prefixed = new IndividualDeadLetterStrategy();
+    prefixed.setQueuePrefix("DLQ.");
+    var ownDeadLetters = new PolicyEntry();
+    ownDeadLetters.setQueue("own-dlq.>");
+    ownDeadLetters.setDeadLetterStrategy(prefixed);
+
+    var lastTwo = new FixedCountSubscriptionRecoveryPolicy();
+    lastTwo.setMaximumSize(2);
+    var history = new PolicyEntry();
+    history.setTopic("history.>");
+    history.setSubscriptionRecoveryPolicy(lastTwo);
+
+    var policies = new PolicyMap();
+    policies.setPolicyEntries(List.of(limited, ownDeadLetters, history));
+    return policies;
   }
 }

@@ -5,11 +5,10 @@
   <groupId>karere</groupId>
   <artifactId>activemq-interop</artifactId>
   <version>0</version>
-  <description>ActiveMQ Classic, for testing karere/client: mvn dependency:build-classpath</description>
+  <description>ActiveMQ Classic, as a broker to compare with and as a client: mvn dependency:build-classpath</description>
 
   <properties>
-    <activemq.version>6.3.1</activemq.version>
-    <mdep.outputFile>${project.build.directory}/classpath.txt</mdep.outputFile>
+    <activemq.version>6.3.3</activemq.version>
   </properties>
 
   <dependencies>
@@ -21,6 +20,11 @@
     <dependency>
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-amqp</artifactId>
+      <version>${activemq.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.activemq</groupId>
+      <artifactId>activemq-kahadb-store</artifactId>
       <version>${activemq.version}</version>
     </dependency>
     <dependency>

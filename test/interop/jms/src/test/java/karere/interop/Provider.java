@@ -26,7 +26,7 @@ public final class Provider {
     }
   }
 
-  private static String property(String name) {
+  public static String property(String name) {
     return Objects.requireNonNull(System.getProperty(name), "Set the system property " + name);
   }
 }

@@ -2,9 +2,9 @@ package karere.interop;
 
 import java.util.Map;
 
-final class Samples {
+public final class Samples {
   /** A value of each property type, chosen so that a trip through a JavaScript number would show. */
-  static final Map<String, Object> PRIMITIVES = Map.ofEntries(
+  public static final Map<String, Object> PRIMITIVES = Map.ofEntries(
       Map.entry("aBoolean", true),
       Map.entry("aByte", (byte) 7),
       Map.entry("aShort", Short.MIN_VALUE),

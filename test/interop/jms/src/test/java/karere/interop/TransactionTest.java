@@ -201,7 +201,7 @@ class TransactionTest extends JmsCase {
 
     assertEquals("poison", text(dead));
     assertEquals(17, dead.getObjectProperty("order"));
-    DeadLetters.assertExplained(dead, "7 deliveries", queue);
+    DeadLetters.assertExplained(dead, Provider.property("jms.poisonCause"), queue);
   }
 
   @Test
