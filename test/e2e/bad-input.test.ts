@@ -6,13 +6,18 @@ import { connect, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { createWebSocketStream, WebSocket } from 'ws';
 import { ownBroker, range } from '../support/amqp-fixture.ts';
-import { OpenWireSocket } from '../support/openwire-socket.ts';
 import { latin1, OPENINGS } from '../support/peers/openings.ts';
-import { consume, consumeTexts, enter, freePorts, SCHEMES, TRANSPORTS, WAYS } from '../support/peers/ways.ts';
+import {
+  ALL_SCHEMES,
+  ALL_TRANSPORTS,
+  ALL_WAYS,
+  consume,
+  consumeTexts,
+  enter,
+  freePorts,
+} from '../support/peers/ways.ts';
 
 const MIB = 2 ** 20;
-/** OpenWire's peer needs Java, so here its clients are bare sockets. */
-const ALL_SCHEMES = [...SCHEMES, 'openwire'];
 const FILLER = Buffer.alloc(64 * 1024, 'a');
 
 const garbage = (seed) => createHash('shake256', { outputLength: 4096 }).update(seed).digest();
@@ -93,32 +98,12 @@ async function healthyClients(broker, ways, topic) {
   );
 }
 
-/** Gives the bodies so far, as text, and the error that has ended it. It acknowledges nothing. */
-async function openWireSubscriber(port, name) {
-  const seen = [];
-  const client = new OpenWireSocket(port, {
-    command: ({ message }) => message && seen.push(message.content.toString('utf8', 4)),
-    readEnded() {},
-    failed: (error) => seen.push(error),
-  });
-  onTestFinished(() => void client.socket.destroy());
-  const destination = { kind: 'Topic', name };
-  await client.open({
-    kind: 'ConsumerInfo',
-    consumerId: client.consumerId,
-    destination,
-    prefetchSize: 32_766,
-  });
-  return seen;
-}
-
 test('garbage, huge sizes, endless headers and silence are refused on every port, and others notice nothing', async () => {
   const broker = await ownBroker({
     listen: freePorts(ALL_SCHEMES),
     config: { limits: { handshakeTimeout: '4s', messageSize: '1 MiB' } },
   });
-  const healthy = await healthyClients(broker, WAYS, (i) => `healthy.${i}`);
-  const overheard = await openWireSubscriber(broker.port('openwire'), 'healthy.0');
+  const healthy = await healthyClients(broker, ALL_WAYS, (i) => `healthy.${i}`);
   const before = peakBytes(broker);
 
   const open = new Set();
@@ -155,7 +140,6 @@ test('garbage, huge sizes, endless headers and silence are refused on every port
   while (open.size > 0 && Date.now() < deadline) await exchange();
   expect([...open]).toEqual([]);
   await exchange();
-  await expect.poll(() => overheard, { timeout: 60_000 }).toEqual(range(round).map((i) => `round ${i}`));
   expect(peakBytes(broker) - before).toBeLessThan(150 * MIB);
   expect(broker.logs.filter(({ level }) => level >= 50)).toEqual([]);
 });
@@ -187,7 +171,7 @@ test('subscribers that never read, by every way, hold up nobody and take bounded
     config: { limits: { subscriptionBacklog: '4 MiB' } },
   });
   const streams = [];
-  for (const way of WAYS) {
+  for (const way of ALL_WAYS) {
     const proxy = await stallingProxy(broker.port(way.scheme));
     if (way.protocol === 'http') {
       streams.push(await fetch(`http://127.0.0.1:${proxy.port()}/api/events/flood`));
@@ -197,11 +181,8 @@ test('subscribers that never read, by every way, hold up nobody and take bounded
     }
     proxy.stall();
   }
-  const proxy = await stallingProxy(broker.port('openwire'));
-  await openWireSubscriber(proxy.port(), 'flood');
-  proxy.stall();
   expect(streams.map(({ status }) => status)).toEqual([200, 200]);
-  const healthy = await healthyClients(broker, TRANSPORTS, () => 'flood');
+  const healthy = await healthyClients(broker, ALL_TRANSPORTS, () => 'flood');
   const before = peakBytes(broker);
 
   for (const round of range(400)) {

@@ -1,7 +1,7 @@
 // OpenWire 12, tight and cached. A durable send asks for a response. The consumer acknowledges after each read.
 import type { Draft, Structure } from '../../../packages/transport-openwire/src/codec/index.ts';
-import { OPENED_ID, OpenWireSocket } from '../../support/openwire-socket.ts';
 import type { BodyVisitor, Driver } from '../driver.ts';
+import { OPENED_ID, OpenWireSocket } from './openwire-socket.ts';
 
 const PREFETCH = 1000;
 const PRIORITY = 4;

@@ -1,5 +1,9 @@
 // The first bytes of each protocol, for tests that write to a bare socket.
-import { OPENWIRE_HELLO } from '../openwire-socket.ts';
+import {
+  Encoder,
+  OPENING_ENCODING,
+  writeOffer,
+} from '../../../packages/transport-openwire/src/codec/index.ts';
 
 export interface Opening {
   readonly hello: Buffer;
@@ -9,6 +13,7 @@ export interface Opening {
 
 export const latin1 = (text: string): Buffer => Buffer.from(text, 'latin1');
 
+const OPENWIRE_OFFER = writeOffer({ ...OPENING_ENCODING, inactivityMs: 0 }, 2 ** 30);
 const UPGRADE = 'Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13';
 
 export const OPENINGS: Readonly<Record<string, Opening>> = {
@@ -16,7 +21,7 @@ export const OPENINGS: Readonly<Record<string, Opening>> = {
   // A CONNACK begins with 0x20.
   mqtt: { hello: latin1('\x10\x0c\0\x04MQTT\x04\x02\0\0\0\0'), answer: /^ .\0\0$/ },
   stomp: { hello: latin1('CONNECT\r\naccept-version:1.2\r\n\r\n\0'), answer: /^CONNECTED\n/ },
-  openwire: { hello: OPENWIRE_HELLO, answer: /^.{5}ActiveMQ/s },
+  openwire: { hello: new Encoder(OPENING_ENCODING).encode(OPENWIRE_OFFER), answer: /^.{5}ActiveMQ/s },
   http: { hello: latin1('GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n'), answer: /^HTTP\/1.1 200/ },
   ws: {
     hello: latin1(

@@ -21,7 +21,7 @@ export interface Way {
   readonly connect: Connect;
 }
 
-export function own(name: string, protocol: string, connect: Connect, lacks: Partial<Way> = {}): Way {
+function own(name: string, protocol: string, connect: Connect, lacks: Partial<Way> = {}): Way {
   return {
     name,
     protocol,

@@ -1,4 +1,4 @@
-// An OpenWire client on a bare socket, for what must run without Java. It negotiates as ActiveMQ's client does.
+// An OpenWire client on a bare socket. It negotiates as ActiveMQ's client does.
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import {
@@ -11,16 +11,14 @@ import {
   type Structure,
   type Terms,
   writeOffer,
-} from '../../packages/transport-openwire/src/codec/index.ts';
-import { connectReading } from '../bench/drivers/socket.ts';
+} from '../../../packages/transport-openwire/src/codec/index.ts';
+import { connectReading } from './socket.ts';
 
 const TERMS: Terms = { ...OPENING_ENCODING, tight: true, cacheSlots: 1024, inactivityMs: 0 };
 /** That of the last command of the handshake. Later commands count on from it. */
 export const OPENED_ID = 1;
 
-export const OPENWIRE_HELLO: Buffer = new Encoder(OPENING_ENCODING).encode(writeOffer(TERMS, 2 ** 30));
-
-export interface SocketEvents {
+interface SocketEvents {
   /** A command after the handshake. Its body lasts only for the call. */
   command(command: Structure): void;
   readEnded(): void;
@@ -49,7 +47,7 @@ export class OpenWireSocket {
 
   /** Logs in, and waits until the broker has taken the producer or consumer. */
   async open(link: Draft<'ProducerInfo' | 'ConsumerInfo'>): Promise<void> {
-    this.socket.write(OPENWIRE_HELLO);
+    this.write([writeOffer(TERMS, 2 ** 30)]);
     await once(this.socket, 'negotiated');
     this.write([
       {
