@@ -9,7 +9,7 @@ import { syncLatencyMs } from './meters.ts';
 import { backlogTable, describeMachine, rateOf, startTable, throughputTable } from './report.ts';
 import { BACKLOG, SCENARIOS } from './scenarios.ts';
 
-const FULL = { repeats: 5, warmUpSeconds: 2, seconds: 4, backlog: 3_000_000, syncs: 1000 };
+const FULL = { repeats: 3, warmUpSeconds: 2, seconds: 4, backlog: 3_000_000, syncs: 1000 };
 const SMOKE = { repeats: 1, warmUpSeconds: 0.1, seconds: 0.3, backlog: 20_000, syncs: 50 };
 
 function refuse(reason: string): never {
