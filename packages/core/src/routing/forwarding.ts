@@ -1,6 +1,6 @@
 import type { Message } from '../message/message.ts';
 import type { Queue } from '../queue/queue.ts';
-import { compileSelector, type Selector } from '../selector/selector.ts';
+import { compileAccepted, type Selector } from '../selector/selector.ts';
 import { ANY_REST, ANY_SEGMENT, Destination } from './destination.ts';
 import { patternCovers, patternsOverlap } from './patterns.ts';
 import type { Queues } from './queues.ts';
@@ -37,12 +37,6 @@ interface Forward {
   readonly selector: Selector | undefined;
 }
 
-const UNLIMITED = {
-  lengthMax: Number.POSITIVE_INFINITY,
-  depthMax: Number.POSITIVE_INFINITY,
-  convertStrings: true,
-};
-
 /** The copies that configuration asks for. The broker makes them, so they need no right. */
 export class Forwarding {
   readonly #virtualTopics: readonly { readonly topic: Destination; readonly prefix: readonly string[] }[];
@@ -63,7 +57,7 @@ export class Forwarding {
     for (const { destination, forwardOnly, forwardTo } of composites) {
       const forwards = forwardTo.map(({ destination, selector }) => ({
         destination,
-        selector: selector === undefined ? undefined : compileSelector(selector, UNLIMITED),
+        selector: compileAccepted(selector, true),
       }));
       this.#composites.set(destination.uri, { forwardOnly, forwards });
     }

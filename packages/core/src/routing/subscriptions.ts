@@ -2,7 +2,7 @@ import type { SubscriptionDefinition, SubscriptionName } from '../commands.ts';
 import { BrokerError, quote } from '../errors.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Runtime } from '../runtime.ts';
-import { compileSelector, type Selector } from '../selector/selector.ts';
+import { compileAccepted, type Selector } from '../selector/selector.ts';
 import { Destination, NAME_BYTES_MAX } from './destination.ts';
 import type { Queues } from './queues.ts';
 import type { Client, Route, Routes } from './routes.ts';
@@ -127,13 +127,7 @@ export class Subscriptions {
       noLocal,
       subscription,
     };
-    // It was within the limits when it was made, and lower ones must not lock its messages in.
-    const unlimited = {
-      lengthMax: Number.POSITIVE_INFINITY,
-      depthMax: Number.POSITIVE_INFINITY,
-      convertStrings,
-    };
-    const compiled = selector === undefined ? undefined : compileSelector(selector, unlimited);
+    const compiled = compileAccepted(selector, convertStrings);
     const recovered = this.#add(id, definition, compiled, { clientId });
     recovered.owner = owner;
     return recovered.queue;

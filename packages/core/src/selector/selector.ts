@@ -34,3 +34,13 @@ export function compileSelector(text: string, options: SelectorOptions): Selecto
       asTruth(evaluate({ message, delivery, stepsLeft: STEPS_MAX }), convertStrings) === true,
   };
 }
+
+/** For a selector that passed the limits when it was stored or configured. Lower ones must not refuse it now. */
+export function compileAccepted(
+  text: string | undefined,
+  convertStrings: boolean | undefined,
+): Selector | undefined {
+  if (text === undefined) return undefined;
+  const unlimited = Number.POSITIVE_INFINITY;
+  return compileSelector(text, { lengthMax: unlimited, depthMax: unlimited, convertStrings });
+}
